@@ -1,0 +1,1 @@
+"""Data sets: their storage, the synthetic families and molecules."""
