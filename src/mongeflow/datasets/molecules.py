@@ -37,7 +37,7 @@ class Refusal:
 
 @dataclass(frozen=True)
 class Encoded:
-    """`graphs` is grouped by size. `smiles` holds the same molecules in input order, canonical, stereo-free."""
+    """`graphs` is grouped by size. `smiles` has the same molecules in input order, canonical, no stereo."""
 
     graphs: GraphSet
     smiles: list[str]
@@ -74,7 +74,7 @@ def encode(smiles: Iterable[str], elements: Sequence[str]) -> Encoded:
 
 
 def decode(graphs: GraphSet, elements: Sequence[str]) -> list[str | None]:
-    """Canonical SMILES in group order, with None where RDKit does not sanitise a graph. Nothing is repaired."""
+    """Canonical SMILES in group order, or None where RDKit does not sanitise a graph. There is no repair."""
     if graphs.space != molecule_space(elements):
         raise ValueError(
             f"graphs in {graphs.space} are not molecules over the elements {', '.join(elements)}"
