@@ -1,0 +1,1 @@
+"""Numba kernels. They trust their input: `alignment.problem` has checked it."""

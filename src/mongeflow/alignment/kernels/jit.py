@@ -1,0 +1,29 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+# Numba checks only the file that defines a cached function, not the files of the functions that it calls.
+# So the name of each cache entry carries a digest of all of them.
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls: it releases the GIL and is cached on disk."""
+    function.__qualname__ += f"_{_DIGEST}"
+    try:
+        return numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # No cache folder is writable, so each process compiles for itself.
+        return numba.njit(nogil=True, **_OPTIONS)(function)
+
+
+def routine(function: Callable[..., Any]) -> Any:
+    """Compile a function that kernels call. It cannot allocate, and so pays for no reference counts."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, **_OPTIONS}
+    return numba.njit(**options)(function)
