@@ -40,7 +40,7 @@ class ChemNetStatistics(Gaussian):
     @classmethod
     def load(cls, path: Path) -> Self:
         try:
-            with np.lib.npyio.NpzFile(path, allow_pickle=False) as arrays:
+            with Path(path).open("rb") as handle, np.lib.npyio.NpzFile(handle, allow_pickle=False) as arrays:
                 require_version(path, arrays["version"], FORMAT_VERSION)
                 return cls(arrays["mean"], arrays["covariance"], int(arrays["count"]))
         except (BadZipFile, KeyError) as error:

@@ -58,9 +58,10 @@ def _embed_batch(smiles: list[str]) -> Tensor:
     padding, start = small(torch.zeros(1, STEPS - steps, small.input_size))
     read, _ = small(features.flip(1), tuple(part.repeat(1, len(smiles), 1) for part in start))
     _, state = large(read.flip(1))
+    from_input, *recurrent = large.parameters()
     # The padding's share of the gates is computed once, and a one-hot input picks each step's column.
     for chunk in padding[0].flip(0).split(PADDING_CHUNK):
-        weights = [large.weight_ih_l0 @ chunk.T, large.weight_hh_l0, large.bias_ih_l0, large.bias_hh_l0]
+        weights = [from_input @ chunk.T, *recurrent]
         picks = torch.eye(len(chunk))[:, None].repeat(1, len(smiles), 1)
         _, *state = torch.lstm(
             picks, state, weights, True, 1, dropout=0.0, train=False, bidirectional=False, batch_first=False

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-import mongeflow
+from mongeflow.alignment import gw_matrix
 from mongeflow.datasets.graphset import GraphSet
 from mongeflow.graphs import Graphs
 from mongeflow.metrics.mmd import KERNELS, adjacency_mmd
@@ -55,7 +55,7 @@ def _fgw_nna(reference: GraphSet, generated: GraphSet) -> float:
         return math.nan
     parts = [group.features(reference.space) for group in groups]
     pooled = Graphs(np.concatenate([p.edges for p in parts]), np.concatenate([p.nodes for p in parts]))
-    distances = np.asarray(mongeflow.gw_matrix(pooled))
+    distances = np.asarray(gw_matrix(pooled))
     return nearest_neighbour_accuracy(distances, np.repeat([0, 1], len(reference)))
 
 
@@ -82,4 +82,4 @@ def _is_connected(adjacency: np.ndarray) -> np.ndarray:
     reached = np.broadcast_to(np.arange(size) == 0, adjacency.shape[:2])
     for _ in range(size - 1):
         reached = reached | (adjacency & reached[:, None, :]).any(2)
-    return reached.all(1)
+    return reached.sum(1) == size
