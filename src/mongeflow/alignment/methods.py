@@ -1,7 +1,7 @@
 """The inner aligners. Each prepares a problem once, and then solves any pairs of its graphs."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import TypeVar
 
@@ -41,10 +41,12 @@ class Solver:
     """`solve(rows, columns)` aligns target `columns[p]` to source `rows[p]`, in roughly `microseconds` a pair.
 
     It returns permutations (P,N) and the method's own values (P,), and is safe to call from several threads.
+    `gives_cost` says that those values are the costs of the permutations.
     """
 
     solve: Callable[[np.ndarray, np.ndarray], Solution]
     microseconds: float
+    gives_cost: bool = True
 
     def values(self, problem: Problem, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """(P,): the values alone, so that memory does not grow with pairs times nodes."""
@@ -64,10 +66,10 @@ class Solver:
         permutation, cost = np.empty((len(index), problem.size), np.int64), np.empty(len(index))
 
         def job(part: slice) -> None:
-            permutation[part] = self.solve(rows[part], index[part])[0]
-            costs(
-                *problem.terms, problem.source.sizes, rows[part], index[part], permutation[part], cost[part]
-            )
+            permutation[part], cost[part] = self.solve(rows[part], index[part])
+            if not self.gives_cost:
+                pairs = problem.source.sizes, rows[part], index[part]
+                costs(*problem.terms, *pairs, permutation[part], cost[part])
 
         spread(job, len(index), self.microseconds + problem.pass_microseconds, problem.threads)
         return problem.caller_labels(permutation, index), cost
@@ -120,7 +122,7 @@ def _sorting(problem: Problem, options: Options, score: Callable[[Batch, np.ndar
         gaps = np.square(source_scores[rows] - target_scores[columns]).sum(axis=1)
         return target_order[columns[:, None], ranks[rows]], gaps / np.maximum(problem.source.sizes[rows], 1)
 
-    return Solver(solve, 0.01 * problem.size)
+    return Solver(solve, 0.01 * problem.size, gives_cost=False)
 
 
 def _row_sums(edges: np.ndarray, channels: np.ndarray) -> np.ndarray:
@@ -151,7 +153,7 @@ def _planes(problem: Problem, relaxed: bool) -> tuple[np.ndarray, ...]:
 
     def job(part: slice) -> None:
         for batch, side in zip(batches, sides, strict=True):
-            given = batch.edges[part], batch.nodes[part], batch.sizes[part], batch.peaks[part]
+            given = batch.edges[part], batch.nodes[part], batch.sizes[part], batch.magnitudes[part]
             arrange(*given, *weights, relaxed, *(array[part] for array in side))
 
     spread(job, max(map(len, batches)), problem.pass_microseconds, problem.threads)
@@ -164,11 +166,22 @@ def _gw(problem: Problem, options: Options) -> Solver:
 
     iterations = int(options.effort or ITERATIONS)
     step = 0.005 * problem.size**2 + 2e-5 * problem.size**3 * problem.channels
-    return _compiled(problem, solve_gw, iterations * step, *_planes(problem, relaxed=True), iterations)
+    solver = _compiled(problem, solve_gw, iterations * step, _planes(problem, relaxed=True), iterations)
+    return replace(solver, gives_cost=False)
 
 
 def _gm(problem: Problem, options: Options) -> Solver:
-    return _gw(problem, Options())
+    from mongeflow.alignment.kernels.cost import costs
+    from mongeflow.alignment.kernels.search import solve_gm
+
+    planes, effort = _planes(problem, relaxed=False), int(options.effort or 0)
+
+    def search(sizes: np.ndarray, rows: np.ndarray, columns: np.ndarray, *solution: np.ndarray) -> None:
+        solve_gm(planes, effort, sizes, rows, columns, solution[0])
+        costs(*problem.terms, sizes, rows, columns, *solution)
+
+    swap = 0.06 + 1e-4 * problem.size**2 * (1 + problem.channels)
+    return _compiled(problem, search, (problem.size + (effort or 3 * problem.size)) * swap)
 
 
 def _exact(problem: Problem, options: Options) -> Solver:

@@ -13,7 +13,7 @@ from mongeflow.graphs import Graphs, like, to_numpy
 MAX_SIZE = 1024
 # Squares and their sums must stay finite in float64.
 MAX_MAGNITUDE = 1e100
-# Mirrored edges may differ by rounding: this share of the graph's largest edge feature.
+# Mirrored edges may differ by rounding: this share of the root mean square of the graph's edge features.
 SYMMETRY_TOLERANCE = 1e-5
 
 
@@ -59,17 +59,22 @@ def _on_host(name: str, graphs: Graphs) -> tuple[np.ndarray, np.ndarray]:
     return edges, nodes
 
 
+def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
+    """`array` in the one form that the kernels are compiled for: contiguous, aligned and writable."""
+    return array if array.dtype == dtype and array.flags.carray else np.array(array, dtype, order="C")
+
+
 class Batch:
     """One side of a problem, as contiguous arrays with each graph's real nodes first and zeros in the padding.
 
     `sizes` (B,) counts the real nodes. `order` (B,N) is the caller's number of each node, or None if that is
-    its own. `peaks` (B,2) is the largest magnitude among each graph's edge and node features.
+    its own. `magnitudes` (B,2) is the root mean square of each graph's edge and node features.
     """
 
     def __init__(self, name: str, edges: np.ndarray, nodes: np.ndarray, mask: Any, dtype: type) -> None:
         self.name = name
         count, size = edges.shape[:2]
-        self.sizes = np.full(count, size)
+        self.sizes = np.array(size).repeat(count)
         self.order: np.ndarray | None = None
         if mask is not None:
             mask = to_numpy(mask)
@@ -83,9 +88,9 @@ class Batch:
                 self.order = np.argsort(~real, axis=1, kind="stable")
                 moved = Graphs(edges, nodes).relabel(self.order)
                 edges, nodes = moved.edges, moved.nodes
-        self.edges: np.ndarray = np.require(edges, dtype, "CAWE")
-        self.nodes: np.ndarray = np.require(nodes, dtype, "CAWE")
-        self.peaks = np.empty((count, 2))
+        self.edges: np.ndarray = _plain(edges, dtype)
+        self.nodes: np.ndarray = _plain(nodes, dtype)
+        self.magnitudes = np.empty((count, 2))
 
     def __len__(self) -> int:
         return len(self.edges)
@@ -95,16 +100,16 @@ class Batch:
         return Graphs(self.edges, self.nodes)
 
     def check(self, part: slice) -> None:
-        """Measure `peaks` for some of the graphs, and refuse values that have no alignment."""
+        """Measure `magnitudes` for some of the graphs, and refuse values that have no alignment."""
         from mongeflow.alignment.kernels.layout import survey
 
         found, fault = survey(
-            self.edges[part], self.nodes[part], MAX_MAGNITUDE, SYMMETRY_TOLERANCE, self.peaks[part]
+            self.edges[part], self.nodes[part], MAX_MAGNITUDE, SYMMETRY_TOLERANCE, self.magnitudes[part]
         )
         if found >= 0:
             cause = (
-                f"edges contain NaN, infinity or a value beyond {MAX_MAGNITUDE:g}",
-                f"nodes contain NaN, infinity or a value beyond {MAX_MAGNITUDE:g}",
+                f"edges contain NaN, infinity or values beyond {MAX_MAGNITUDE:g}",
+                f"nodes contain NaN, infinity or values beyond {MAX_MAGNITUDE:g}",
                 "edges are not symmetric (edges[b, i, k] must equal edges[b, k, i])",
             )[fault]
             raise ValueError(f"{self.name} {cause} in graph {part.start + found}")

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 # Waking a thread takes tens of microseconds, so each must get more work than that.
-MIN_MICROSECONDS = 100.0
+MIN_MICROSECONDS = 150.0
 # A kernel cannot be interrupted, so Ctrl-C waits for about this long.
 MAX_MICROSECONDS = 50_000.0
-CHUNKS_PER_THREAD = 8
+CHUNKS_PER_THREAD = 2
 
 
 def default_threads() -> int:
@@ -37,6 +37,9 @@ def spread(job: Callable[[slice], None], count: int, microseconds: float, thread
         count if threads == 1 else max(count / (threads * CHUNKS_PER_THREAD), MIN_MICROSECONDS / microseconds)
     )
     step = max(1, int(min(share, MAX_MICROSECONDS / microseconds)))
+    if step >= count:
+        job(slice(0, count))
+        return
     starts = iter(range(0, count, step))
 
     def work() -> None:

@@ -12,7 +12,7 @@ from numpy import ndarray
 
 from mongeflow.alignment.kernels.assignment import COLUMN, FLOAT_ROWS, INTEGER_ROWS, assign, reset_prices
 from mongeflow.alignment.kernels.jit import kernel, routine
-from mongeflow.alignment.kernels.layout import MEANS, SCALE, SQUARES, aligned, inner_products
+from mongeflow.alignment.kernels.layout import MEANS, SCALE, SQUARES, aligned, degrees, inner_products
 from mongeflow.alignment.kernels.simd import LANES, at, fma, lanes, load, put, splat, total, where
 
 # A step that gains less than this share of the largest possible q is rounding noise.
@@ -42,17 +42,6 @@ def vertex_gradient(
             put(gradient, i2, j, sum2)
             put(gradient, i3, j, sum3)
             put(gradient, i4, j, sum4)
-
-
-@routine
-def degrees(edges: ndarray, channels: int, n: int, sums: ndarray) -> None:
-    """sums[c,i]: node i's weighted degree in channel c."""
-    for c in range(channels):
-        for j in range(0, n, LANES):
-            degree = splat(0.0)
-            for k in range(n):
-                degree = degree + load(edges, k * channels + c, j)
-            put(sums, c, j, degree)
 
 
 @routine
@@ -109,12 +98,7 @@ def _ascend(
 
 @kernel
 def solve_gw(
-    source_edges: ndarray,
-    source_nodes: ndarray,
-    source_facts: ndarray,
-    target_edges: ndarray,
-    target_nodes: ndarray,
-    target_facts: ndarray,
+    planes: tuple[ndarray, ...],
     iterations: int,
     sizes: ndarray,
     rows: ndarray,
@@ -123,6 +107,7 @@ def solve_gw(
     values: ndarray,
 ) -> None:
     """The rounded plan and the GW value of each pair."""
+    source_edges, source_nodes, source_facts, target_edges, target_nodes, target_facts = planes
     channels, width = source_facts.shape[1] - MEANS, source_edges.shape[2]
     height = max(permutations.shape[1], channels)
     work = aligned(4 * height * width).reshape(4, height, width)

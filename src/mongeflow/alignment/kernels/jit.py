@@ -12,6 +12,7 @@ import numba
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, **_OPTIONS}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -25,5 +26,14 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def routine(function: Callable[..., Any]) -> Any:
     """Compile a function that kernels call. It cannot allocate, and so pays for no reference counts."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, **_OPTIONS}
-    return numba.njit(**options)(function)
+    return numba.njit(**_INNER)(function)
+
+
+def summing(function: Callable[..., Any]) -> Any:
+    """A routine whose sums may be taken in any order, so that LLVM vectorises them."""
+    return numba.njit(fastmath={"reassoc"}, **_INNER)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A routine that is copied into each caller, where its constant arguments unroll its loops."""
+    return numba.njit(forceinline=True, **_INNER)(function)

@@ -11,16 +11,18 @@ import math
 import numpy as np
 from numpy import ndarray
 
-from mongeflow.alignment.kernels.jit import kernel, routine
+from mongeflow.alignment.kernels.jit import kernel, routine, summing
 from mongeflow.alignment.kernels.simd import LANES, at, fma, load, put, splat, total
 
 SCALE, SQUARES, MEANS = range(3)
+# Below this a square underflows, so a measured magnitude may be too small to divide by.
+TINY = 1e-150
 
 
 @kernel
 def aligned(count: int) -> ndarray:
-    """`count` uninitialised floats that start on a cache line, so that no vector straddles two."""
-    buffer = np.empty(count + LANES, np.float32)
+    """`count` float zeros that start on a cache line, so that no vector straddles two."""
+    buffer = np.zeros(count + LANES, np.float32)
     start = (LANES - np.int64(buffer.ctypes.data) // 4 % LANES) % LANES
     return buffer[start : start + count]
 
@@ -34,26 +36,31 @@ def allocate(edges: ndarray, nodes: ndarray) -> tuple[ndarray, ndarray, ndarray]
     return edge_planes, node_planes, np.empty((count, MEANS + channels))
 
 
-@routine
-def _peak(values: ndarray, limit: float) -> float:
-    """The largest magnitude, or -1 if a value is NaN or beyond the limit."""
-    peak, sound = 0.0, True
-    for value in values.flat:
-        peak = max(peak, abs(value))
-        sound &= abs(value) <= limit
-    return peak if sound else -1.0
+@summing
+def _magnitude(values: ndarray) -> float:
+    """The root mean square of a flat array."""
+    squares = 0.0
+    for i in range(len(values)):
+        squares += np.float64(values[i]) * values[i]
+    return math.sqrt(squares / max(len(values), 1))
 
 
 @kernel
-def survey(edges: ndarray, nodes: ndarray, limit: float, tolerance: float, peaks: ndarray) -> tuple[int, int]:
-    """Fill in `peaks`. Return the first faulty graph (or -1) and its fault: 0 edges, 1 nodes, 2 symmetry."""
+def survey(
+    edges: ndarray, nodes: ndarray, limit: float, tolerance: float, magnitudes: ndarray
+) -> tuple[int, int]:
+    """Fill in `magnitudes`. Return the first faulty graph (or -1) and its fault: 0 edges, 1 nodes, 2 symmetry."""
     count, size, _, channels = edges.shape
+    flat_edges, flat_nodes = (
+        edges.reshape(count, size * size * channels),
+        nodes.reshape(count, size * nodes.shape[2]),
+    )
     for b in range(count):
-        peaks[b, 0], peaks[b, 1] = _peak(edges[b], limit), _peak(nodes[b], limit)
+        magnitudes[b, 0], magnitudes[b, 1] = _magnitude(flat_edges[b]), _magnitude(flat_nodes[b])
         for part in range(2):
-            if peaks[b, part] < 0:
+            if not magnitudes[b, part] <= limit:
                 return b, part
-        allowed, symmetric = tolerance * peaks[b, 0], True
+        allowed, symmetric = tolerance * magnitudes[b, 0], True
         for c in range(channels):
             for i in range(size):
                 for k in range(i):
@@ -61,13 +68,6 @@ def survey(edges: ndarray, nodes: ndarray, limit: float, tolerance: float, peaks
         if not symmetric:
             return b, 2
     return -1, 0
-
-
-@routine
-def _clear(plane: ndarray) -> None:
-    for row in range(plane.shape[0]):
-        for j in range(0, plane.shape[1], LANES):
-            put(plane, row, j, splat(0.0))
 
 
 @routine
@@ -86,7 +86,7 @@ def arrange(
     edges: ndarray,
     nodes: ndarray,
     sizes: ndarray,
-    peaks: ndarray,
+    magnitudes: ndarray,
     edge_weight: float,
     node_weight: float,
     relaxed: bool,
@@ -103,10 +103,9 @@ def arrange(
     edge_root, node_root = math.sqrt(edge_weight), math.sqrt(node_weight)
     for b in range(len(edges)):
         n, edge_plane, node_plane = sizes[b], edge_planes[b], node_planes[b]
-        _clear(edge_plane)
-        _clear(node_plane)
-        peak = max(edge_root * peaks[b, 0], node_root * peaks[b, 1], 1e-200)
-        scale = math.ldexp(1.0, math.frexp(peak)[1])
+        edge_size, node_size = max(magnitudes[b, 0], TINY), max(magnitudes[b, 1], TINY)
+        largest = max(edge_root * edge_size, node_root * node_size, TINY)
+        scale = math.ldexp(1.0, math.frexp(largest)[1])
         edge_factor, node_factor = edge_root / scale, node_root / scale
         for c in range(channels):
             whole = trace = 0.0
@@ -134,6 +133,17 @@ def arrange(
             for i in range(n):
                 put(node_plane, c, i, (nodes[b, i, c] - mean / n) * node_factor)
         facts[b, SCALE], facts[b, SQUARES] = scale, _squares(edge_plane) + _squares(node_plane)
+
+
+@routine
+def degrees(edges: ndarray, channels: int, n: int, sums: ndarray) -> None:
+    """sums[c,i]: node i's weighted degree in channel c."""
+    for c in range(channels):
+        for j in range(0, n, LANES):
+            degree = splat(0.0)
+            for k in range(n):
+                degree = degree + load(edges, k * channels + c, j)
+            put(sums, c, j, degree)
 
 
 @routine

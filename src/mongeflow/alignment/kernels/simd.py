@@ -13,6 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from mongeflow.alignment.kernels.jit import inlined
+
 LANES = 16
 _I32 = ir.IntType(32)
 
@@ -57,6 +59,13 @@ def _widen(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
             value = _shuffle(builder, value, [0] * LANES)
         widened.append(value)
     return widened
+
+
+def _call(builder: Any, name: str, values: Any) -> Any:
+    """Call one of LLVM's functions on float vectors."""
+    kind = ir.FunctionType(_llvm(FLOATS), [value.type for value in values])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}")
+    return builder.call(function, values)
 
 
 def _is_float(value: Any) -> bool:
@@ -134,6 +143,18 @@ def load(typing: Any, array: Any, row: Any, column: Any) -> Any:
 
 
 @intrinsic
+def no_overlap(typing: Any) -> Any:
+    """Promise that the calling routine's array arguments do not overlap, so that loads can leave its loops."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        for argument in builder.function.args:
+            if isinstance(argument.type, ir.PointerType):
+                argument.add_attribute("noalias")
+
+    return types.none(), emit
+
+
+@intrinsic
 def splat(typing: Any, value: Any) -> Any:
     """`value` in every lane: as int32 if it is an integer, else as float32."""
     vector = INTEGERS if isinstance(value, types.Integer) else FLOATS
@@ -157,13 +178,43 @@ def bits(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
+def magnitude(typing: Any, value: Any) -> Any:
+    """The absolute values of floats."""
+    return FLOATS(value), lambda context, builder, _, values: _call(builder, f"fabs.v{LANES}f32", values)
+
+
+@intrinsic
+def _permute(typing: Any, value: Any, index: Any) -> Any:
+    """Lane k of the result is lane `index[k] % LANES` of `value`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if "+avx512f" in context.codegen().magic_tuple()[2].split(","):
+            return _call(builder, "x86.avx512.permvar.sf.512", values)
+        result = values[0]
+        numbers = builder.and_(values[1], ir.Constant(_llvm(INTEGERS), [LANES - 1] * LANES))
+        for lane in map(_I32, range(LANES)):
+            element = builder.extract_element(values[0], builder.extract_element(numbers, lane))
+            result = builder.insert_element(result, element, lane)
+        return result
+
+    return value(value, index), emit
+
+
+@inlined
+def gather(array: Any, row: int, columns: Any) -> Any:
+    """`array[row, columns]`, by shuffling each vector of the row, which beats the processor's own gather."""
+    result = _permute(load(array, row, 0), columns)
+    for j in range(LANES, array.shape[1], LANES):
+        result = where(columns < j, result, _permute(load(array, row, j), columns))
+    return result
+
+
+@intrinsic
 def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, in one instruction where the processor has it."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_llvm(FLOATS), [_llvm(FLOATS)] * 3)
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
-        return builder.call(function, _widen(context, builder, signature.args, values))
+        return _call(builder, f"fmuladd.v{LANES}f32", _widen(context, builder, signature.args, values))
 
     return FLOATS(a, b, c), emit
 
