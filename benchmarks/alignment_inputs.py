@@ -42,8 +42,8 @@ def shuffled(graphs: Graphs, rng: np.random.Generator) -> Graphs:
 def pairs(name: str, count: int) -> tuple[Graphs, Graphs]:
     """`count` sources and targets.
 
-    A data set meets its flow's source. Dense graphs have uniform edge weights, and sparse ones are Erdos-Renyi
-    graphs; each meets another of its kind.
+    A data set meets its flow's source. Dense graphs have uniform edge weights, and sparse ones are
+    Erdos-Renyi graphs; each meets another of its kind.
     """
     rng = np.random.default_rng(1)
     if name in DATA_SETS:

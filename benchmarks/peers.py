@@ -67,7 +67,7 @@ def numpy_gw_out(source: Graphs, target: Graphs, pool: int = 8) -> Graphs:
 
 
 def _node_costs(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """(B,N,N): squared distances of node features, divided by N to weigh as in the cost against a plan's edges."""
+    """(B,N,N): squared distances of node features, over N to keep their weight against a plan's edges."""
     return np.square(x[:, :, None] - y[:, None]).sum(axis=3) / x.shape[1]
 
 
@@ -95,7 +95,7 @@ def pot_batch(source: Graphs, target: Graphs) -> np.ndarray:
 def scipy_faq(source: Graphs, target: Graphs) -> np.ndarray:
     """(B,N): SciPy's `quadratic_assignment` with its defaults, on one edge channel.
 
-    It has no node term, so one node channel goes on the diagonal, where a permutation gives it the right cost.
+    It has no node term, so one node channel goes on the diagonal, where it has the right cost.
     """
     (e, x), (f, y) = _weighted(source, WEIGHTS), _weighted(target, WEIGHTS)
     first, second = (edges[:, 0] + nodes * np.eye(source.size) for edges, nodes in ((e, x), (f, y)))

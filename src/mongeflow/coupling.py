@@ -44,7 +44,7 @@ def _labelled_costs(problem: Problem, solver: Solver, pools: list[np.ndarray]) -
 
 @dataclass(frozen=True)
 class Coupling:
-    """An `inner` method of `align`, the scores of the `outer` assignment, and its default `pool` (None: all)."""
+    """The `inner` method of `align`, the `outer` assignment's scores, and its default `pool` (None: all)."""
 
     inner: str
     outer: Tables | None = None
@@ -118,9 +118,9 @@ def couple(
 ) -> Pairing:
     """Give each source graph one target graph, relabelled to lie close to it. The source stays as it is.
 
-    `coupling` is a name in `COUPLINGS`. An outer assignment uses every target once, and exchanges targets only
-    within a pool of at most `pool` graphs (by default 8, and the whole batch for "minibatch_ot") that have the
-    same node count and the same entry in `labels` (B,). The other arguments are those of `align`.
+    `coupling` is a name in `COUPLINGS`. An outer assignment uses every target once. It exchanges targets
+    only within a pool of at most `pool` graphs (by default 8, and the whole batch for "minibatch_ot") that
+    have the same node count and the same entry in `labels` (B,). The other arguments are those of `align`.
     """
     preset = choose(COUPLINGS, coupling, "coupling")
     options = Options(effort, seed, no_edge_channel)
@@ -131,14 +131,16 @@ def couple(
     solver = METHODS[preset.inner](problem, options)
 
     index = np.arange(len(source))
-    if preset.outer is not None and len(source) > 1:
+    if preset.outer is None or len(source) < 2:
+        chosen, (permutation, cost) = target, solver.align(problem)
+    else:
         from scipy.optimize import linear_sum_assignment
 
         pools = _pools(problem, labels, limit or len(source))
+        problem.prepare()
         for members, table in zip(pools, preset.outer(problem, solver, pools), strict=True):
             index[members] = members[linear_sum_assignment(table)[1]]
-    permutation, cost = solver.align(problem, index)
-    chosen = target if preset.outer is None else target.take(index)
+        chosen, (permutation, cost) = target.take(index), solver.align(problem, index)
     return Pairing(
         chosen.relabel(permutation),
         like(target.edges, index),

@@ -68,7 +68,7 @@ class Graphs:
             )
         if self.nodes is not None and (self.nodes.ndim != 3 or tuple(self.nodes.shape[:2]) != shape[:2]):
             raise ValueError(
-                f"nodes must have shape ({shape[0]}, {shape[1]}, Cv) like edges, not {tuple(self.nodes.shape)}"
+                f"nodes must have shape ({shape[0]}, {shape[1]}, Cv), not {tuple(self.nodes.shape)}"
             )
         if self.mask is not None and tuple(self.mask.shape) != shape[:2]:
             raise ValueError(f"mask must have shape {shape[:2]} like edges, not {tuple(self.mask.shape)}")

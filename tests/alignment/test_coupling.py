@@ -5,9 +5,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from alignment.oracles import brute_force, costs, is_permutation, pair_cost, random_pair, shuffled
 
 import mongeflow as mf
-from alignment.oracles import brute_force, costs, is_permutation, pair_cost, random_pair, shuffled
 from mongeflow.coupling import COUPLINGS
 
 OUTER = [name for name, coupling in COUPLINGS.items() if coupling.outer]

@@ -3,9 +3,6 @@
 import numpy as np
 import ot
 import pytest
-from scipy.optimize import linear_sum_assignment
-
-import mongeflow as mf
 from alignment.oracles import (
     brute_force,
     circulants,
@@ -17,6 +14,9 @@ from alignment.oracles import (
     random_pair,
     shuffled,
 )
+from scipy.optimize import linear_sum_assignment
+
+import mongeflow as mf
 from mongeflow.datasets import synthetic
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import torch
+from alignment.oracles import brute_force, costs, is_permutation, one_hot_graphs, random_pair, shuffled
 
 import mongeflow as mf
-from alignment.oracles import brute_force, costs, is_permutation, one_hot_graphs, random_pair, shuffled
 from mongeflow.alignment import MAX_SIZE, METHODS
 from mongeflow.coupling import COUPLINGS
 

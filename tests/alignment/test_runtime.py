@@ -8,9 +8,9 @@ import threading
 import numpy as np
 import pytest
 import torch
+from alignment.oracles import random_pair
 
 import mongeflow as mf
-from alignment.oracles import random_pair
 from mongeflow.alignment import warm_up
 from mongeflow.alignment.threads import default_threads, spread
 from mongeflow.coupling import COUPLINGS

@@ -2,9 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy.stats import chisquare
-
-import mongeflow as mf
 from alignment.oracles import (
     brute_force,
     circulants,
@@ -16,6 +13,9 @@ from alignment.oracles import (
     random_pair,
     shuffled,
 )
+from scipy.stats import chisquare
+
+import mongeflow as mf
 from mongeflow.alignment import MAX_EXACT_SIZE, METHODS
 
 

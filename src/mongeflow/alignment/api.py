@@ -12,7 +12,7 @@ from mongeflow.graphs import Graphs, like
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """`target.relabel(permutation)` lies at `cost` from the source. `permutation` is (B,N), `cost` is (B,)."""
+    """`target.relabel(permutation)` lies at `cost` from the source. The shapes are (B,N) and (B,)."""
 
     permutation: Any
     cost: Any
@@ -40,12 +40,12 @@ def align(
         method: "gm", "gw", "exact", "flb", "degree", "best_of" or "random".
         seed: for "random" and "best_of"; the other methods are deterministic.
         effort: swaps for "gm", iterations for "gw", permutations for "best_of"; the others ignore it.
-        no_edge_channel: the channel of one-hot edges that means "no edge", which "flb" and "degree" leave out.
+        no_edge_channel: the channel of one-hot edges that means "no edge", skipped by "flb" and "degree".
         threads: by default OMP_NUM_THREADS if it is set, else the usable cores. It never changes the result.
     """
-    prepare, options = choose(METHODS, method, "method"), Options(effort, seed, no_edge_channel)
+    solver, options = choose(METHODS, method, "method"), Options(effort, seed, no_edge_channel)
     problem = Problem.paired(source, target, weights, threads)
-    permutation, cost = prepare(problem, options).align(problem, np.arange(len(source)))
+    permutation, cost = solver(problem, options).align(problem)
     return Alignment(like(target.edges, permutation), problem.returned(cost))
 
 
@@ -62,7 +62,7 @@ def gw_value(
     effort: int | None = None,
     threads: int | None = None,
 ) -> Any:
-    """(B,): sum |E_ik - F_jl|^2 T_ij T_kl at the plan T after `effort` (by default 10) Frank-Wolfe iterations.
+    """(B,): sum |E_ik - F_jl|^2 T_ij T_kl at the plan T after `effort` (default 10) Frank-Wolfe iterations.
 
     E and F are the packed, weighted graphs and T has marginals 1/N, so a permutation scores its cost / N^2.
     The value is a local one: an upper bound on the squared Gromov-Wasserstein distance.
@@ -93,7 +93,7 @@ def gw_matrix(
 ) -> Any:
     """(B1,B2): the `gw_value` of every graph of `first` with every graph of `second`.
 
-    Without `second` it is the symmetric matrix of `first`, with each unordered pair solved once and a zero diagonal.
+    Without `second` it is the symmetric matrix of `first`: each pair is solved once, and the diagonal is 0.
     """
     options = Options(effort)
     problem = Problem(first, first if second is None else second, weights, threads)

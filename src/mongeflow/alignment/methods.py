@@ -38,7 +38,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Solver:
-    """`solve(rows, columns)` aligns target `columns[p]` to source `rows[p]`, in roughly `microseconds` a pair.
+    """`solve(rows, columns)` aligns target `columns[p]` to source `rows[p]`, in about `microseconds` each.
 
     It returns permutations (P,N) and the method's own values (P,), and is safe to call from several threads.
     `gives_cost` says that those values are the costs of the permutations.
@@ -55,24 +55,28 @@ class Solver:
         def job(part: slice) -> None:
             values[part] = self.solve(rows[part], columns[part])[1]
 
+        problem.prepare()
         spread(job, len(rows), self.microseconds, problem.threads)
         return values
 
-    def align(self, problem: Problem, index: np.ndarray) -> Solution:
-        """The permutation of target `index[b]` for each source b, in the caller's node numbers, and its cost."""
+    def align(self, problem: Problem, index: np.ndarray | None = None) -> Solution:
+        """For source b, the permutation of target b or `index[b]` in the caller's labels, and its cost."""
         from mongeflow.alignment.kernels.cost import costs
 
-        rows = np.arange(len(index))
-        permutation, cost = np.empty((len(index), problem.size), np.int64), np.empty(len(index))
+        rows = np.arange(len(problem.source))
+        columns = rows if index is None else index
+        permutation, cost = np.empty((len(rows), problem.size), np.int64), np.empty(len(rows))
 
         def job(part: slice) -> None:
-            permutation[part], cost[part] = self.solve(rows[part], index[part])
+            permutation[part], cost[part] = self.solve(rows[part], columns[part])
             if not self.gives_cost:
-                pairs = problem.source.sizes, rows[part], index[part]
+                pairs = problem.source.sizes, rows[part], columns[part]
                 costs(*problem.terms, *pairs, permutation[part], cost[part])
 
-        spread(job, len(index), self.microseconds + problem.pass_microseconds, problem.threads)
-        return problem.caller_labels(permutation, index), cost
+        if index is not None:  # A slice's partners may lie in other slices.
+            problem.prepare()
+        problem.prepare(job, self.microseconds)
+        return problem.caller_labels(permutation, columns), cost
 
 
 def _compiled(
@@ -112,10 +116,9 @@ def _sorting(problem: Problem, options: Options, score: Callable[[Batch, np.ndar
         order = np.argsort(np.where(real, scores, np.inf), axis=1, kind="stable")
         return order, np.take_along_axis(scores, order, axis=1)
 
-    (source_order, source_scores), (target_order, target_scores) = (
-        ranked(problem.source),
-        ranked(problem.target),
-    )
+    problem.prepare()
+    source_order, source_scores = ranked(problem.source)
+    target_order, target_scores = ranked(problem.target)
     ranks = np.argsort(source_order, axis=1)
 
     def solve(rows: np.ndarray, columns: np.ndarray) -> Solution:
@@ -156,7 +159,7 @@ def _planes(problem: Problem, relaxed: bool) -> tuple[np.ndarray, ...]:
             given = batch.edges[part], batch.nodes[part], batch.sizes[part], batch.magnitudes[part]
             arrange(*given, *weights, relaxed, *(array[part] for array in side))
 
-    spread(job, max(map(len, batches)), problem.pass_microseconds, problem.threads)
+    problem.pending.append(job)
     return *sides[0], *sides[1]
 
 

@@ -1,6 +1,7 @@
 """The input of an alignment, checked and brought into the form that the kernels read."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -19,7 +20,7 @@ SYMMETRY_TOLERANCE = 1e-5
 
 @dataclass(frozen=True)
 class Weights:
-    """The weights of the cost's edge term and node term. The node weight is divided by the channel count Cv."""
+    """The weights of the cost's edge and node terms. The node weight is divided by the channel count Cv."""
 
     edge: float = 0.5
     node: float = 0.5
@@ -65,7 +66,7 @@ def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
 
 
 class Batch:
-    """One side of a problem, as contiguous arrays with each graph's real nodes first and zeros in the padding.
+    """One side of a problem, as contiguous arrays with each graph's real nodes first and zero padding.
 
     `sizes` (B,) counts the real nodes. `order` (B,N) is the caller's number of each node, or None if that is
     its own. `magnitudes` (B,2) is the root mean square of each graph's edge and node features.
@@ -82,8 +83,8 @@ class Batch:
             if (mask != real).any():
                 raise ValueError(f"the {name} mask must hold only true and false, or 1 and 0")
             self.sizes = real.sum(axis=1)
-            edges = np.where((real[:, :, None] & real[:, None, :])[..., None], edges, False)
-            nodes = np.where(real[..., None], nodes, False)
+            edges, nodes = np.array(edges, dtype, order="C"), np.array(nodes, dtype, order="C")
+            edges[~real] = edges.swapaxes(1, 2)[~real] = nodes[~real] = 0
             if (real[:, 1:] > real[:, :-1]).any():
                 self.order = np.argsort(~real, axis=1, kind="stable")
                 moved = Graphs(edges, nodes).relabel(self.order)
@@ -116,7 +117,11 @@ class Batch:
 
 
 class Problem:
-    """Two checked batches, the weights of the cost, and the thread count."""
+    """Two batches of matching shapes, the weights of the cost, and the thread count.
+
+    Passes over single graphs, first of all the check of their values, wait in `pending` until `prepare`. So a
+    thread can check, lay out and solve its share in one go, while that is in its cache.
+    """
 
     def __init__(self, source: Graphs, target: Graphs, weights: Weights, threads: int | None) -> None:
         if not isinstance(weights, Weights):
@@ -136,12 +141,19 @@ class Problem:
         # The rough time of one pass over a pair's features.
         self.pass_microseconds = 0.1 + 1e-3 * self.size**2 * self.channels
         self._model = target.edges
+        self.pending: list[Callable[[slice], None]] = [self.source.check, self.target.check]
 
-        def check(part: slice) -> None:
-            self.source.check(part)
-            self.target.check(part)
+    def prepare(self, then: Callable[[slice], None] | None = None, microseconds: float = 0.0) -> None:
+        """Run the `pending` passes on every graph, and `then` a job of `microseconds` on the same slices."""
+        jobs, self.pending = [*self.pending, *([then] if then else [])], []
 
-        spread(check, max(len(source), len(target)), self.pass_microseconds, self.threads)
+        def run(part: slice) -> None:
+            for job in jobs:
+                job(part)
+
+        if jobs:
+            count = max(len(self.source), len(self.target))
+            spread(run, count, self.pass_microseconds + microseconds, self.threads)
 
     @classmethod
     def paired(cls, source: Graphs, target: Graphs, weights: Weights, threads: int | None) -> "Problem":

@@ -1,4 +1,4 @@
-"""The linear assignment problem, by shortest augmenting paths (Jonker and Volgenant) on vectors of columns."""
+"""The linear assignment problem, by shortest augmenting paths (Jonker and Volgenant), vectorised."""
 
 import numpy as np
 from numpy import ndarray

@@ -17,7 +17,7 @@ def _distance(first: ndarray, second: ndarray) -> float:
 
 @routine
 def _reduce(n: int, pair: ndarray, single: ndarray) -> None:
-    """Move cost from the pair terms to the single terms, where the bound sees it. No permutation's cost changes."""
+    """Move cost from the pair terms to the single terms, where the bound sees it. Totals do not change."""
     for i in range(n):
         for k in range(i + 1, n):
             for j in range(n):

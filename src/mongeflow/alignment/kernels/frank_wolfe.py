@@ -1,8 +1,8 @@
 """The paper's Frank-Wolfe solver for the vector-valued Gromov-Wasserstein problem.
 
 With a doubly stochastic plan T, the objective is a constant minus 2 q(T) / N^2, where q(T) = <T, G(T)> and
-G(T) = sum_c E_c T F_c + S * T, with S[i,j] the inner product of the node features. G is linear in T, so a step
-needs it only at the new vertex, a permutation.
+G(T) = sum_c E_c T F_c + S * T, with S[i,j] the inner product of the node features. G is linear in T, so a
+step needs it only at the new vertex, a permutation.
 """
 
 import math
@@ -23,7 +23,7 @@ TOLERANCE = 1e-7
 def vertex_gradient(
     source: ndarray, target: ndarray, channels: int, n: int, integers: ndarray, gradient: ndarray
 ) -> None:
-    """sum_c E_c P F_c at the permutation in integers[COLUMN], five rows at a time to keep the multipliers busy."""
+    """sum_c E_c P F_c at the permutation in integers[COLUMN], five rows at a time to hide latency."""
     last = n - 1
     for j in range(0, n, LANES):
         for i0 in range(0, n, 5):

@@ -1,9 +1,9 @@
 """Check graphs, and lay them out for the vector kernels.
 
 A graph becomes two float32 arrays whose rows are padded with zeros to W, a multiple of the vector width:
-`edges` (N*Ce, W), with feature c of edge (i,k) at [i*Ce + c, k], and `nodes` (Cv+Ce, W). They are weighted, centred
-and scaled to about 1 in float64 first, so that float32 is enough whatever the input's scale and offset.
-A row of `facts` holds what that removed: the scale, the sum of squares after scaling, and each channel's mean.
+`edges` (N*Ce, W), with feature c of edge (i,k) at [i*Ce + c, k], and `nodes` (Cv+Ce, W). They are weighted,
+centred and scaled to about 1 in float64 first, so that float32 is enough whatever the scale and offset.
+A row of `facts` holds the scale, the sum of squares after scaling, and each edge channel's mean.
 """
 
 import math
@@ -21,8 +21,8 @@ TINY = 1e-150
 
 @kernel
 def aligned(count: int) -> ndarray:
-    """`count` float zeros that start on a cache line, so that no vector straddles two."""
-    buffer = np.zeros(count + LANES, np.float32)
+    """`count` uninitialised floats that start on a cache line, so that no vector straddles two."""
+    buffer = np.empty(count + LANES, np.float32)
     start = (LANES - np.int64(buffer.ctypes.data) // 4 % LANES) % LANES
     return buffer[start : start + count]
 
@@ -49,7 +49,7 @@ def _magnitude(values: ndarray) -> float:
 def survey(
     edges: ndarray, nodes: ndarray, limit: float, tolerance: float, magnitudes: ndarray
 ) -> tuple[int, int]:
-    """Fill in `magnitudes`. Return the first faulty graph (or -1) and its fault: 0 edges, 1 nodes, 2 symmetry."""
+    """Fill in `magnitudes`. Return the first bad graph or -1, and its fault: 0 edges, 1 nodes, 2 symmetry."""
     count, size, _, channels = edges.shape
     flat_edges, flat_nodes = (
         edges.reshape(count, size * size * channels),
@@ -68,6 +68,13 @@ def survey(
         if not symmetric:
             return b, 2
     return -1, 0
+
+
+@routine
+def clear(plane: ndarray) -> None:
+    for row in range(plane.shape[0]):
+        for j in range(0, plane.shape[1], LANES):
+            put(plane, row, j, splat(0.0))
 
 
 @routine
@@ -96,13 +103,15 @@ def arrange(
 ) -> None:
     """Lay out a batch.
 
-    The GW relaxation (`relaxed`) is unchanged only by a shift of a whole channel, diagonal included. The cost of
-    a permutation allows more: the edge diagonal moves to the node channels, and every channel is centred.
+    The GW relaxation (`relaxed`) is unchanged only by a shift of a whole channel, diagonal included. The
+    cost of a permutation allows more: the edge diagonal moves to the node channels, and all are centred.
     """
     channels, features = edges.shape[3], nodes.shape[2]
     edge_root, node_root = math.sqrt(edge_weight), math.sqrt(node_weight)
     for b in range(len(edges)):
         n, edge_plane, node_plane = sizes[b], edge_planes[b], node_planes[b]
+        clear(edge_plane)
+        clear(node_plane)
         edge_size, node_size = max(magnitudes[b, 0], TINY), max(magnitudes[b, 1], TINY)
         largest = max(edge_root * edge_size, node_root * node_size, TINY)
         scale = math.ldexp(1.0, math.frexp(largest)[1])

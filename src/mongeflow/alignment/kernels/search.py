@@ -2,9 +2,9 @@
 
     fit[u,v] = sum_k <E_uk, F_p(v)p(k)> + S[u,p(v)] / 2        link[u,v] = 2 <E_uv, F_p(u)p(v)>
 
-Swapping the partners of u and v adds 2 (fit[u,v] + fit[v,u] - fit[u,u] - fit[v,v] + link[u,v]) to Q, and changes
-`fit` by a matrix of rank Ce + 1. So one pass both applies a swap and finds the best next one. The pass covers
-only the vectors that reach the lower triangle, of `fit`, of its transpose and of `link`.
+Swapping the partners of u and v adds 2 (fit[u,v] + fit[v,u] - fit[u,u] - fit[v,v] + link[u,v]) to Q, and
+changes `fit` by a matrix of rank Ce + 1. So one pass both applies a swap and finds the best next one. It
+covers only the vectors that reach the lower triangle, of `fit`, of its transpose and of `link`.
 """
 
 import math
@@ -15,7 +15,7 @@ from numpy import ndarray
 
 from mongeflow.alignment.kernels.greedy import BARRED, NEVER, SHIFT, greedy, winner
 from mongeflow.alignment.kernels.jit import inlined, kernel
-from mongeflow.alignment.kernels.layout import MEANS, SQUARES, aligned
+from mongeflow.alignment.kernels.layout import MEANS, SQUARES, aligned, clear
 from mongeflow.alignment.kernels.simd import (
     LANES,
     at,
@@ -132,7 +132,7 @@ def _advance(
 ) -> Any:
     """Apply TERMS, and return the next swap with its gain: (0,0) if none is allowed.
 
-    A recent swap is barred unless its gain exceeds `record`, and one that changes nothing (a symmetry) always is.
+    A recent swap is barred unless its gain exceeds `record`, and one that changes nothing always is.
     """
     no_overlap()
     tops, cells = splat(BARRED), splat(0)
@@ -212,6 +212,8 @@ def solve_gm(
     height = max(permutations.shape[1] + EXPIRY, FACTORS + 2 * channels + 2)
     work = aligned(PLANES * height * width).reshape(PLANES, height, width)
     integers = aligned(height * width).view(np.int32).reshape(height, width)
+    # The lanes of the padding never count, but subnormal leftovers there would slow the arithmetic.
+    clear(work.reshape(PLANES * height, width))
     for pair in range(len(rows)):
         a, b = rows[pair], columns[pair]
         n = sizes[a]

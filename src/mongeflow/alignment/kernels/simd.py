@@ -9,13 +9,15 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from mongeflow.alignment.kernels.jit import inlined
 
 LANES = 16
+# Numba supplies the first argument of an intrinsic itself, which its type annotations do not say.
+intrinsic: Any = extending.intrinsic
 _I32 = ir.IntType(32)
 
 
@@ -144,7 +146,7 @@ def load(typing: Any, array: Any, row: Any, column: Any) -> Any:
 
 @intrinsic
 def no_overlap(typing: Any) -> Any:
-    """Promise that the calling routine's array arguments do not overlap, so that loads can leave its loops."""
+    """Promise that the calling routine's arrays do not overlap, so that loads can leave its loops."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         for argument in builder.function.args:
