@@ -1,0 +1,1 @@
+"""The flow: sources, prediction heads and the Euler sampler."""

@@ -1,0 +1,1 @@
+"""The XEy graph transformer and its inputs."""
