@@ -37,9 +37,7 @@ print(time.perf_counter() - start)
 """
 
 
-def best_seconds(
-    calls: list[Callable[[], object]], clock: Callable[[], float] = time.process_time
-) -> list[float]:
+def best_seconds(calls: list[Callable[[], object]], clock: Callable[[], float] = time.process_time) -> list[float]:
     """The least time of each call. They take turns, so that a busy spell of the machine hits them alike."""
     best = [np.inf] * len(calls)
     for _ in range(ROUNDS):

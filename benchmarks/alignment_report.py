@@ -104,9 +104,7 @@ def _table(title: str, note: str, header: list[str], lines: Iterable[list[str]])
 def _hardware() -> str:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
-    model = next(
-        (line.partition(":")[2].strip() for line in lines if "model name" in line), platform.machine()
-    )
+    model = next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.machine())
     vectors = " with AVX-512" if any("avx512f" in line for line in lines) else ""
     packages = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "scipy", "POT"))
     return f"{model}{vectors}, {os.cpu_count()} cores. Python {platform.python_version()}, {packages}."
@@ -149,19 +147,14 @@ def _sections(results: Results) -> Iterator[str]:
         "Percent of shuffled copies aligned at cost 0",
         f"{SAMPLE:,} graphs each. The rings have 12 nodes and no node features.",
         ["input", "gw", "gm"],
-        (
-            [name, *results.cells(name, ("gw", "gm"), "percent recovered")]
-            for name in ("rings", "QM9", "ZINC")
-        ),
+        ([name, *results.cells(name, ("gw", "gm"), "percent recovered")] for name in ("rings", "QM9", "ZINC")),
     )
 
 
 def write(rows: list[Row], folder: Path) -> str:
     """Write `alignment.csv` and `alignment.md`, and return the Markdown."""
     table = io.StringIO()
-    csv.writer(table, lineterminator="\n").writerows(
-        [Row._fields, *((*r[:-1], f"{r.value:.6g}") for r in rows)]
-    )
+    csv.writer(table, lineterminator="\n").writerows([Row._fields, *((*r[:-1], f"{r.value:.6g}") for r in rows)])
     write_text(folder / "alignment.csv", table.getvalue())
     text = "\n\n".join(_sections(Results(rows))) + "\n"
     write_text(folder / "alignment.md", text)

@@ -41,9 +41,7 @@ def plain_smiles(bonds: np.ndarray, nodes: np.ndarray, elements: Sequence[str]) 
 
 
 def plain_decode(graphs: GraphSet, elements: Sequence[str]) -> list[str]:
-    return [
-        plain_smiles(*pair, elements) for g in graphs.groups for pair in zip(g.edges, g.nodes, strict=True)
-    ]
+    return [plain_smiles(*pair, elements) for g in graphs.groups for pair in zip(g.edges, g.nodes, strict=True)]
 
 
 def plain_encode(smiles: list[str], elements: Sequence[str]) -> list[str]:
@@ -55,9 +53,7 @@ def plain_encode(smiles: list[str], elements: Sequence[str]) -> list[str]:
         molecule = Chem.RemoveHs(molecule)
         canonical = Chem.MolToSmiles(molecule)
         Chem.Kekulize(molecule)
-        nodes = np.array(
-            [(elements.index(a.GetSymbol()), a.GetFormalCharge() + 1) for a in molecule.GetAtoms()]
-        )
+        nodes = np.array([(elements.index(a.GetSymbol()), a.GetFormalCharge() + 1) for a in molecule.GetAtoms()])
         bonds = np.zeros((len(nodes), len(nodes)), dtype=np.uint8)
         for bond in molecule.GetBonds():
             i, j = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()

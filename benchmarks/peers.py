@@ -100,8 +100,5 @@ def scipy_faq(source: Graphs, target: Graphs) -> np.ndarray:
     (e, x), (f, y) = _weighted(source, WEIGHTS), _weighted(target, WEIGHTS)
     first, second = (edges[:, 0] + nodes * np.eye(source.size) for edges, nodes in ((e, x), (f, y)))
     return np.array(
-        [
-            quadratic_assignment(a, b, options={"maximize": True}).col_ind
-            for a, b in zip(first, second, strict=True)
-        ]
+        [quadratic_assignment(a, b, options={"maximize": True}).col_ind for a, b in zip(first, second, strict=True)]
     )

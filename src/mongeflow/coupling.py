@@ -23,10 +23,7 @@ def _inner_values(problem: Problem, solver: Solver, pools: list[np.ndarray]) -> 
     columns = np.concatenate([pool[None].repeat(len(pool), axis=0).ravel() for pool in pools])
     values = solver.values(problem, rows, columns)
     ends = np.cumsum([len(pool) ** 2 for pool in pools])
-    return [
-        values[end - len(pool) ** 2 : end].reshape(len(pool), -1)
-        for pool, end in zip(pools, ends, strict=True)
-    ]
+    return [values[end - len(pool) ** 2 : end].reshape(len(pool), -1) for pool, end in zip(pools, ends, strict=True)]
 
 
 def _early_gw_values(problem: Problem, solver: Solver, pools: list[np.ndarray]) -> list[np.ndarray]:

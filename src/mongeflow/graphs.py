@@ -55,21 +55,15 @@ class Graphs:
     def __post_init__(self) -> None:
         for name in ("edges", "nodes", "mask"):
             value = getattr(self, name)
-            if (name == "edges" or value is not None) and not (
-                isinstance(value, np.ndarray) or is_tensor(value)
-            ):
-                raise TypeError(
-                    f"{name} must be a NumPy array or a PyTorch tensor, not {type(value).__name__}"
-                )
+            if (name == "edges" or value is not None) and not (isinstance(value, np.ndarray) or is_tensor(value)):
+                raise TypeError(f"{name} must be a NumPy array or a PyTorch tensor, not {type(value).__name__}")
         shape = tuple(self.edges.shape)
         if len(shape) != 4 or shape[1] != shape[2]:
             raise ValueError(
                 f"edges must have shape (B,N,N,Ce), not {shape}; for adjacency matrices pass edges[..., None]"
             )
         if self.nodes is not None and (self.nodes.ndim != 3 or tuple(self.nodes.shape[:2]) != shape[:2]):
-            raise ValueError(
-                f"nodes must have shape ({shape[0]}, {shape[1]}, Cv), not {tuple(self.nodes.shape)}"
-            )
+            raise ValueError(f"nodes must have shape ({shape[0]}, {shape[1]}, Cv), not {tuple(self.nodes.shape)}")
         if self.mask is not None and tuple(self.mask.shape) != shape[:2]:
             raise ValueError(f"mask must have shape {shape[:2]} like edges, not {tuple(self.mask.shape)}")
 

@@ -30,13 +30,9 @@ def test_tensors_come_back_as_they_came(device, dtype):
     assert found.target.edges.dtype == found.target.nodes.dtype == dtype
     assert found.index.dtype == found.permutation.dtype == torch.int64
     assert found.cost.dtype == torch.promote_types(dtype, torch.float32)
-    assert {x.device.type for x in (found.target.edges, found.index, found.permutation, found.cost)} == {
-        device
-    }
+    assert {x.device.type for x in (found.target.edges, found.index, found.permutation, found.cost)} == {device}
     assert torch.equal(found.target.nodes, target.nodes[found.index[:, None], found.permutation])
-    arrays = (
-        converted(graphs, lambda x: x.detach().double().cpu().numpy()) for graphs in (source, found.target)
-    )
+    arrays = (converted(graphs, lambda x: x.detach().double().cpu().numpy()) for graphs in (source, found.target))
     np.testing.assert_allclose(found.cost.cpu(), costs(*arrays), rtol=1e-6)
 
 
@@ -44,9 +40,7 @@ def read_only(values):
     return np.broadcast_to(values, values.shape)
 
 
-@pytest.mark.parametrize(
-    "form", [np.asfortranarray, read_only, np.float16, np.longdouble, np.bool_, np.int64, ">f4"]
-)
+@pytest.mark.parametrize("form", [np.asfortranarray, read_only, np.float16, np.longdouble, np.bool_, np.int64, ">f4"])
 def test_arrays_of_any_type_and_layout(form):
     rng = np.random.default_rng(0)
     pair = one_hot_graphs(rng, 4, 6), one_hot_graphs(rng, 4, 6)
@@ -98,9 +92,7 @@ def test_a_pair_does_not_depend_on_the_rest_of_its_batch(method):
 
 def test_self_loops_count_in_the_cost():
     rng, loops = np.random.default_rng(0), 5 * np.eye(5)[:, :, None]
-    source, target = (
-        mf.Graphs(g.edges + loops * rng.normal(size=g.edges.shape)) for g in random_pair(0, 6, 5)
-    )
+    source, target = (mf.Graphs(g.edges + loops * rng.normal(size=g.edges.shape)) for g in random_pair(0, 6, 5))
     best = [brute_force(source, b, target, b) for b in range(6)]
     for method in ("exact", "gm"):
         np.testing.assert_allclose(mf.align(source, target, method, effort=200).cost, best)

@@ -32,9 +32,7 @@ def test_every_method_returns_a_permutation_and_its_cost(seed):
         if method != "exact" or size <= MAX_EXACT_SIZE:
             found = mf.align(source, target, method, weights=weights, seed=seed)
             assert is_permutation(found.permutation)
-            np.testing.assert_allclose(
-                found.cost, costs(source, target, found.permutation, weights), atol=1e-12
-            )
+            np.testing.assert_allclose(found.cost, costs(source, target, found.permutation, weights), atol=1e-12)
 
 
 @pytest.mark.parametrize("size", range(1, 8))
@@ -43,9 +41,7 @@ def test_exact_matches_brute_force(size):
     for draw in (random_graphs, one_hot_graphs):
         source, target = draw(rng, 4, size), draw(rng, 4, size)
         expected = [brute_force(source, b, target, b, weights) for b in range(4)]
-        np.testing.assert_allclose(
-            mf.align(source, target, "exact", weights=weights).cost, expected, atol=1e-12
-        )
+        np.testing.assert_allclose(mf.align(source, target, "exact", weights=weights).cost, expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("channels", [1, 2, 4])
@@ -68,9 +64,7 @@ def test_gm_ends_where_no_swap_helps(size, channels):
     for row, u, v in zip(swaps, *np.triu_indices(size, 1), strict=True):
         row[u], row[v] = v, u
     for b in range(4):
-        assert longer.cost[b] <= pair_cost(source, b, target, b, found.permutation[b][swaps]).min() * (
-            1 + 1e-6
-        )
+        assert longer.cost[b] <= pair_cost(source, b, target, b, found.permutation[b][swaps]).min() * (1 + 1e-6)
 
 
 def test_more_effort_never_costs_more():
@@ -118,9 +112,7 @@ def test_random_is_uniform_and_seeded():
     assert len(counts) == 24
     assert chisquare(counts).pvalue > 1e-3
     rng = np.random.default_rng(0)
-    assert (
-        mf.align(*pair, "random", seed=rng).permutation != mf.align(*pair, "random", seed=rng).permutation
-    ).any()
+    assert (mf.align(*pair, "random", seed=rng).permutation != mf.align(*pair, "random", seed=rng).permutation).any()
 
 
 def test_best_of_goes_from_random_to_exact():

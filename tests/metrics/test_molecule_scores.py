@@ -59,9 +59,7 @@ def test_a_tie_between_fragments_does_not_depend_on_their_order():
 
 
 def test_scores_of_a_worked_example(reference):
-    scores = molecule_scores(
-        ["CCO", "OCC", "C.CCO", "CCF", "CCCl.N", None, None, "C(C)(C)(C)(C)C"], reference
-    )
+    scores = molecule_scores(["CCO", "OCC", "C.CCO", "CCF", "CCCl.N", None, None, "C(C)(C)(C)(C)C"], reference)
     assert scores.pop("fcd_se") > 0
     assert scores == pytest.approx(
         {

@@ -101,9 +101,7 @@ def gw_matrix(
     if len(counts) > 1:
         raise ValueError(f"gw_matrix needs one node count, but the masks leave {counts.tolist()} nodes")
     matrix = np.zeros((len(problem.source), len(problem.target)))
-    rows, columns = (
-        np.triu_indices(len(first), 1) if second is None else np.indices(matrix.shape).reshape(2, -1)
-    )
+    rows, columns = np.triu_indices(len(first), 1) if second is None else np.indices(matrix.shape).reshape(2, -1)
     rows, columns = np.ascontiguousarray(rows), np.ascontiguousarray(columns)
     matrix[rows, columns] = METHODS["gw"](problem, options).values(problem, rows, columns)
     return problem.returned(matrix + matrix.T if second is None else matrix)

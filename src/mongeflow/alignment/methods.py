@@ -79,9 +79,7 @@ class Solver:
         return problem.caller_labels(permutation, columns), cost
 
 
-def _compiled(
-    problem: Problem, kernel: Callable[..., None], microseconds: float, *arguments: object
-) -> Solver:
+def _compiled(problem: Problem, kernel: Callable[..., None], microseconds: float, *arguments: object) -> Solver:
     """A solver around a kernel that fills in permutations and values. The padding keeps its place."""
 
     def solve(rows: np.ndarray, columns: np.ndarray) -> Solution:

@@ -33,9 +33,7 @@ def _executor(process: int) -> ThreadPoolExecutor:
 def spread(job: Callable[[slice], None], count: int, microseconds: float, threads: int) -> None:
     """Call `job` on slices that cover `count` items, each of which takes roughly `microseconds`."""
     threads = max(1, min(threads, count, int(count * microseconds / MIN_MICROSECONDS)))
-    share = (
-        count if threads == 1 else max(count / (threads * CHUNKS_PER_THREAD), MIN_MICROSECONDS / microseconds)
-    )
+    share = count if threads == 1 else max(count / (threads * CHUNKS_PER_THREAD), MIN_MICROSECONDS / microseconds)
     step = max(1, int(min(share, MAX_MICROSECONDS / microseconds)))
     if step >= count:
         job(slice(0, count))

@@ -76,9 +76,7 @@ def encode(smiles: Iterable[str], elements: Sequence[str]) -> Encoded:
 def decode(graphs: GraphSet, elements: Sequence[str]) -> list[str | None]:
     """Canonical SMILES in group order, or None where RDKit does not sanitise a graph. There is no repair."""
     if graphs.space != molecule_space(elements):
-        raise ValueError(
-            f"graphs in {graphs.space} are not molecules over the elements {', '.join(elements)}"
-        )
+        raise ValueError(f"graphs in {graphs.space} are not molecules over the elements {', '.join(elements)}")
     codec = _Codec(elements)
     decoded: list[str | None] = []
     with rdBase.BlockLogs():

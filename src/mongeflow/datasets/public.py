@@ -26,8 +26,7 @@ ZINC_TEST_ROWS = 5_000
 ZINC_VALIDATION_ROWS = 24_445
 
 GDSS_TEST_LIST_URL = (
-    "https://raw.githubusercontent.com/harryjo97/GDSS/"
-    "24cc490e0c5b39cbd265fda33ab2bc8b528d4454/data/valid_idx_qm9.json"
+    "https://raw.githubusercontent.com/harryjo97/GDSS/24cc490e0c5b39cbd265fda33ab2bc8b528d4454/data/valid_idx_qm9.json"
 )
 GDSS_TEST_LIST_SHA256 = "889fd232a33d8a2c00f057c807b119e72abd5baa48f6fab93e8d8b7a79340f4d"
 DOWNLOAD_TIMEOUT_SECONDS = 60
@@ -95,9 +94,7 @@ def _qm9_rows() -> dict[int, str]:
     return rows
 
 
-def _split(
-    smiles: list[str], is_test: np.ndarray, validation: int, rng: np.random.Generator
-) -> dict[str, list[str]]:
+def _split(smiles: list[str], is_test: np.ndarray, validation: int, rng: np.random.Generator) -> dict[str, list[str]]:
     test, rest = rng.permutation(np.flatnonzero(is_test)), rng.permutation(np.flatnonzero(~is_test))
     parts = {"train": rest[validation:], "validation": rest[:validation], "test": test}
     return {name: [smiles[row] for row in rows.tolist()] for name, rows in parts.items()}

@@ -40,8 +40,7 @@ def sbm(per_class: int, rng: np.random.Generator, *, labelled: bool = False) -> 
     _require_positive("per_class", per_class)
     space = Space(edge_channels=1, node_blocks=(1,), classes=SBM_CLASSES if labelled else 0)
     groups = (
-        Group(*_block_graphs(per_class, label + 1, rng), label if labelled else 0)
-        for label in range(SBM_CLASSES)
+        Group(*_block_graphs(per_class, label + 1, rng), label if labelled else 0) for label in range(SBM_CLASSES)
     )
     return GraphSet.merge(space, groups)
 

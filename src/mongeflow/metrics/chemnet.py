@@ -33,9 +33,7 @@ class ChemNetStatistics(Gaussian):
     def save(self, path: Path) -> None:
         """Write a `.npz` file."""
         with atomic(path) as partial, partial.open("wb") as handle:
-            np.savez(
-                handle, version=FORMAT_VERSION, mean=self.mean, covariance=self.covariance, count=self.count
-            )
+            np.savez(handle, version=FORMAT_VERSION, mean=self.mean, covariance=self.covariance, count=self.count)
 
     @classmethod
     def load(cls, path: Path) -> Self:

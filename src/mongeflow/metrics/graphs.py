@@ -70,9 +70,7 @@ def _adjacencies(graphs: GraphSet) -> list[np.ndarray]:
     elif graphs.space.edge_channels == 1:
         present = [group.edges[..., 0] > EDGE_THRESHOLD for group in graphs.groups]
     else:
-        raise ValueError(
-            f"cannot threshold {graphs.space.edge_channels} continuous edge channels: MMD needs 1"
-        )
+        raise ValueError(f"cannot threshold {graphs.space.edge_channels} continuous edge channels: MMD needs 1")
     return [np.triu(batch, 1) | np.triu(batch, 1).transpose(0, 2, 1) for batch in present]
 
 

@@ -120,9 +120,7 @@ def solve_gw(
             continue
         inner_products(source_nodes[a], target_nodes[b], source_nodes.shape[1] - channels, n, work[0])
         tolerance = TOLERANCE * math.sqrt(here[SQUARES] * there[SQUARES])
-        q = _ascend(
-            source_edges[a], target_edges[b], channels, n, iterations, tolerance, work, floats, integers
-        )
+        q = _ascend(source_edges[a], target_edges[b], channels, n, iterations, tolerance, work, floats, integers)
         for i in range(n):
             permutations[pair, i] = integers[COLUMN, i]
         squares = here[SQUARES] * here[SCALE] * here[SCALE] + there[SQUARES] * there[SCALE] * there[SCALE]

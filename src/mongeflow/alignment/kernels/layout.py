@@ -46,9 +46,7 @@ def _magnitude(values: ndarray) -> float:
 
 
 @kernel
-def survey(
-    edges: ndarray, nodes: ndarray, limit: float, tolerance: float, magnitudes: ndarray
-) -> tuple[int, int]:
+def survey(edges: ndarray, nodes: ndarray, limit: float, tolerance: float, magnitudes: ndarray) -> tuple[int, int]:
     """Fill in `magnitudes`. Return the first bad graph or -1, and its fault: 0 edges, 1 nodes, 2 symmetry."""
     count, size, _, channels = edges.shape
     flat_edges, flat_nodes = (

@@ -1,0 +1,58 @@
+"""Regenerates the paper: data -> training -> samples -> scores -> tables and figures."""
+
+from snakemake.utils import min_version
+
+min_version("9.20")
+
+
+configfile: "config.yaml"
+
+
+report: "workflow/report/workflow.rst"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/runs.smk"
+include: "workflow/rules/costs.smk"
+include: "workflow/rules/tables.smk"
+include: "workflow/rules/figures.smk"
+
+
+rule tables:
+    """The paper's controlled experiments: Tables 1, 2, 4, 7 and 8, its claims, Figure 1, and the aligners."""
+    default_target: True
+    input:
+        expand(TABLE, name=CONTROLLED_TABLES),
+        expand(FIGURE, name=FIGURES),
+
+
+rule figures:
+    """Every figure."""
+    input:
+        expand(FIGURE, name=FIGURES),
+
+
+rule extra_couplings:
+    """degree, gm and gm+out beside the paper's couplings."""
+    input:
+        expand(TABLE, name="extra_couplings"),
+
+
+rule long_budget:
+    """GW-CatFlow (the paper's Table 3)."""
+    input:
+        expand(TABLE, name="long_budget"),
+
+
+rule ablation:
+    """What each part of GW-CatFlow adds (the paper's Table 5)."""
+    input:
+        expand(TABLE, name="ablation"),
+
+
+rule all:
+    """Every table and figure."""
+    input:
+        expand(TABLE, name=TABLES),
+        expand(FIGURE, name=FIGURES),

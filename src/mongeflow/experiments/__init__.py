@@ -1,0 +1,1 @@
+"""The workflow: its settings, and one entry point for each stage."""

@@ -1,0 +1,1 @@
+"""One thin entry point, `run(job)`, for each stage of the workflow."""

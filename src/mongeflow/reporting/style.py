@@ -1,0 +1,51 @@
+"""The one plot style."""
+
+from pathlib import Path
+
+import matplotlib
+import seaborn
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from mongeflow.coupling import COUPLINGS
+from mongeflow.files import atomic
+
+# A page's text width, in inches.
+WIDTH = 7.0
+
+_PALETTE = seaborn.color_palette("colorblind")
+COLOURS = {name: _PALETTE[k] for name, k in zip(COUPLINGS, (7, 1, 8, 5, 9, 0, 4, 6, 2, 3, 4, 6), strict=True)}
+MARKERS = dict(zip(COUPLINGS, "Xv^<so>pDP*h", strict=True))
+
+
+def use_style() -> None:
+    seaborn.set_theme("paper", "ticks", rc={"axes.spines.top": False, "axes.spines.right": False})
+    sizes = ("axes.labelsize", "xtick.labelsize", "ytick.labelsize", "legend.fontsize")
+    # Type 42 embeds TrueType fonts, which publishers ask for.
+    matplotlib.rcParams.update({"pdf.fonttype": 42, "axes.titlesize": 9, **dict.fromkeys(sizes, 8)})
+
+
+def page(height: float) -> Figure:
+    return Figure((WIDTH, height), layout="constrained")
+
+
+def shared_legend(figure: Figure, axes: list[Axes]) -> None:
+    """One legend under the figure, with each label once."""
+    entries = {}
+    for panel in axes:
+        handles, labels = panel.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    figure.legend(
+        entries.values(),
+        entries,
+        loc="outside lower center",
+        ncols=len(entries),
+        frameon=False,
+        columnspacing=1.2,
+    )
+
+
+def save(figure: Figure, paths: list[Path]) -> None:
+    for path in paths:
+        with atomic(path) as partial:
+            figure.savefig(partial, dpi=200, metadata={"CreationDate": None} if path.suffix == ".pdf" else None)

@@ -1,0 +1,76 @@
+"""The checked settings, the file layout, and the one command that every job runs."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+from mongeflow.experiments.catalogue import DATASETS, REAL
+from mongeflow.experiments.config import checked
+from mongeflow.experiments.digest import code_digest
+from mongeflow.files import write_text
+
+OVERLAY = Path(workflow.basedir, "workflow", "scales", f"{config['scale']}.yaml")
+if OVERLAY.is_file():
+
+    configfile: OVERLAY
+
+elif config["scale"] != "default":
+    scales = ", ".join(["default", *sorted(path.stem for path in OVERLAY.parent.glob("*.yaml"))])
+    raise WorkflowError(f"scale: there is no scale {config['scale']!r}; choose from {scales}")
+
+try:
+    SETTINGS = checked(config)
+except ValueError as error:
+    raise WorkflowError(str(error)) from None
+
+EXPERIMENTS = SETTINGS.experiments
+SUBFOLDER = "" if SETTINGS.scale == "default" else f"/{SETTINGS.scale}"
+RESULTS = f"results{SUBFOLDER}"
+KERNELS = f"{RESULTS}/kernels.done"
+DATA = f"{RESULTS}/data/{{dataset}}"
+RUN = f"{RESULTS}/runs/{{experiment}}/{{coupling}}/seed{{seed}}"
+TABLE = [f"{RESULTS}/tables/{{name}}.{suffix}" for suffix in ("csv", "md", "tex")]
+FIGURE = [f"figures{SUBFOLDER}/{{name}}.{suffix}" for suffix in ("png", "pdf")]
+
+PYTHON = sys.executable
+JOB = "{PYTHON:q} -m mongeflow.experiments {params.job:q} --inputs {input:q} --outputs {output:q} --log {log:q}"
+
+
+wildcard_constraints:
+    dataset="|".join(DATASETS),
+    experiment="|".join(EXPERIMENTS),
+    coupling=r"[a-z_+]+",
+    seed=r"\d+",
+
+
+def job(stage, **settings):
+    """A job's one parameter: only its own settings and the digest of its code, in a fixed order."""
+    fields = {"stage": stage, "code": code_digest(stage), **settings}
+    return json.dumps(fields, sort_keys=True, default=lambda record: record.model_dump())
+
+
+def log_file(name):
+    return f"{RESULTS}/logs/{name}.log"
+
+
+def data_of(wildcards):
+    return DATA.format(dataset=EXPERIMENTS[wildcards.experiment].dataset)
+
+
+def runs(name, file, *, extra=False, real=False, seeds=None):
+    """`file` in each run of an experiment, with its extra couplings and its real data if asked."""
+    experiment = EXPERIMENTS[name]
+    couplings = dict.fromkeys(experiment.couplings + experiment.extra_couplings * extra + [REAL] * real)
+    return expand(f"{RUN}/{file}", experiment=name, coupling=list(couplings), seed=experiment.seeds[:seeds])
+
+
+onstart:
+    write_text(Path(RESULTS, "settings.json"), SETTINGS.model_dump_json(indent=1))
+
+
+onsuccess:
+    # Only now is it certain that no finished model will be trained again for want of its record.
+    for folder in Path(RESULTS).glob("runs/*/*/*/checkpoints"):
+        if (folder.parent / "model" / "model.json").exists():
+            shutil.rmtree(folder)
