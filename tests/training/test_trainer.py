@@ -44,11 +44,11 @@ def test_the_trainer_matches_a_plain_pytorch_loop_through_both_stages():
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 def test_a_trained_flow_generates_its_training_molecules(precision):
-    data, runtime = encode(["CC=O", "CO"], QM9_ELEMENTS).graphs, Runtime(precision=precision, compile="never")
-    model = train(data, recipe(training={"epochs": 2000, "batch": 16, "rate": 0.02}), runtime)
+    data, runtime = encode(["C=O", "C#N"], QM9_ELEMENTS).graphs, Runtime(precision=precision, compile="never")
+    model = train(data, recipe(training={"epochs": 2000, "batch": 16, "rate": 0.01}), runtime)
     samples = Counter(decode(Sampler(model, runtime).sample(100, 10, np.random.default_rng(0)), QM9_ELEMENTS))
-    assert samples["CC=O"] > 35
-    assert samples["CO"] > 35
+    assert samples["C=O"] > 35
+    assert samples["C#N"] > 35
 
 
 def test_batches_weigh_graphs_equally_and_share_all_but_the_target_between_couplings():

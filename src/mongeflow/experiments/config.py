@@ -66,7 +66,7 @@ class Experiment(Settings):
         }
         for key, used in categorical_only.items():
             if used and not dataset.elements:
-                raise ValueError(f"{key} needs molecules, but the dataset is {self.dataset}")
+                raise ValueError(f"{key} needs molecules")
         if self.model.source == "rings" and self.dataset != "rings":
             raise ValueError("model.source can be rings only for the rings dataset")
         if self.dataset == "rings" and (len(self.sampling.steps) > 1 or self.sampling.steps[0] % 2):

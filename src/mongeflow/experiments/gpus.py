@@ -14,6 +14,13 @@ from mongeflow.settings import Runtime
 LOCKS = Path(".snakemake/gpus")
 
 
+def visible_gpus() -> int:
+    """How many jobs the gpu profile lets compute at once."""
+    if not torch.cuda.is_available():
+        raise SystemExit("The gpu profile needs a GPU, but PyTorch sees no CUDA device.")
+    return torch.cuda.device_count()
+
+
 @contextmanager
 def first_free(names: Sequence[str], folder: Path) -> Iterator[int]:
     """Hold one of the named locks, waiting if all are taken. The system frees a killed job's lock."""

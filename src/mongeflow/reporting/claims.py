@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import stats
 
 from mongeflow.reporting.labels import DATASET_LABELS, METRICS, written
-from mongeflow.reporting.quality import Table, caption
+from mongeflow.reporting.quality import Table, budgets
 from mongeflow.reporting.render import Bold, Grid
 from mongeflow.reporting.summary import loss
 
@@ -126,12 +126,14 @@ def _tests(cells: pd.DataFrame, bounds: pd.DataFrame) -> dict[str, list[dict[str
 
 
 def overall(verdicts: list[str]) -> str:
-    """A claim holds if all its tests do, and is contradicted if any is."""
-    if CONTRADICTED in verdicts:
-        return CONTRADICTED
-    if not set(verdicts) - {UNTESTED}:
-        return UNTESTED
-    return HOLDS if set(verdicts) == {HOLDS} else WITHIN_NOISE
+    """The least favourable verdict among the tests that could be made."""
+    return next((name for name in (CONTRADICTED, WITHIN_NOISE, HOLDS) if name in verdicts), UNTESTED)
+
+
+def _described(result: dict[str, Any]) -> list[str]:
+    metric = result["metric"]
+    effects = written(metric, result["effect"], result["margin"]), written(metric, result["paper"])
+    return [DATASET_LABELS[result["dataset"]], METRICS[metric].label, result["numbers"], result["verdict"], *effects]
 
 
 def claims(cells: pd.DataFrame, bounds: pd.DataFrame, scale: str) -> Table:
@@ -141,29 +143,22 @@ def claims(cells: pd.DataFrame, bounds: pd.DataFrame, scale: str) -> Table:
         verdicts = [result["verdict"] for result in results]
         tally = ", ".join(f"{count} {name}" for name, count in Counter(verdicts).items())
         summary.append([str(number), claim, Bold(overall(verdicts)), tally])
-        details.append(
-            [
-                [
-                    str(number),
-                    DATASET_LABELS[r["dataset"]],
-                    METRICS[r["metric"]].label,
-                    r["numbers"],
-                    r["verdict"],
-                ]
-                + [written(r["metric"], r["effect"], r["margin"]), written(r["metric"], r["paper"])]
-                for r in results
-            ]
-        )
+        details.append([[str(number), *_described(result)] for result in results])
     method = (
         f"An effect is positive if it favours the claim; ± is its {CONFIDENCE:.0%} confidence interval (Welch's). "
         "With one training seed the interval covers sampling alone, not the luck of training. A test without the "
         "runs or the spread that it needs is untested. Numbers name a coupling and its Euler steps."
     )
-    rule = "A claim holds if all its tests hold, is contradicted if any is, and is otherwise within noise."
-    budget = caption(cells, scale).partition(" Real data is")[0]
+    rule = "A claim gets the least favourable verdict among its tests: contradicted, within noise, or holds."
     header = ["Claim", "Dataset", "Metric", "Our numbers", "Verdict", "Effect", "Paper's effect"]
     grids = [
-        Grid("The paper's claims", f"{rule} {budget}", ["", "Claim", "Verdict", "Tests"], [summary], labels=4),
+        Grid(
+            "The paper's claims",
+            f"{rule} {budgets(cells, scale)}",
+            ["", "Claim", "Verdict", "Tests"],
+            [summary],
+            labels=4,
+        ),
         Grid("The tests", method, header, list(filter(None, details)), labels=5),
     ]
     return pd.DataFrame([{"claim": claim, **result} for claim in tests for result in tests[claim]]), grids

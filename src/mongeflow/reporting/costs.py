@@ -14,7 +14,7 @@ def _cells(measured: pd.DataFrame, paper: pd.DataFrame) -> pd.DataFrame:
 
 
 def _setting(cells: pd.DataFrame, scale: str) -> str:
-    return f"Scale: {scale}. Alignment runs on one thread of an {cells['machine'].iloc[0]} processor, with seed 0."
+    return f"Scale: {scale}. Alignment runs on one thread ({cells['machine'].iloc[0]}), with seed 0."
 
 
 def bound_tightness(measured: pd.DataFrame, paper: pd.DataFrame, scale: str) -> Table:

@@ -26,7 +26,7 @@ def _span(values: pd.Series) -> str:
     return " to ".join(f"{value:,.0f}" for value in sorted({values.min(), values.max()}))
 
 
-def caption(cells: pd.DataFrame, scale: str) -> str:
+def budgets(cells: pd.DataFrame, scale: str) -> str:
     """The scale, and each data set's training budget, seeds and sample count."""
     sentences = [f"Scale: {scale}."]
     for dataset, group in cells.dropna(subset="train_steps").groupby("dataset", sort=False):
@@ -41,6 +41,11 @@ def caption(cells: pd.DataFrame, scale: str) -> str:
         real = cells[(cells["dataset"] == dataset) & (cells["coupling"] == REAL)]
         if len(real) and real["samples"].min() < first["samples"]:
             sentences.append(f"Its real data row has only {real['samples'].min():,.0f} samples.")
+    return " ".join(sentences)
+
+
+def caption(cells: pd.DataFrame, scale: str) -> str:
+    sentences = [budgets(cells, scale)]
     if REAL in set(cells["coupling"]):
         sentences.append("Real data is another split, scored as if it had been generated.")
     return " ".join([*sentences, "The best of each block is bold. The paper's columns are at the paper's scale."])
@@ -72,8 +77,8 @@ def long_budget(scores: pd.DataFrame, paper: pd.DataFrame, scale: str) -> Table:
     cells = _ordered(beside_paper(cells.assign(method=names), paper, "method"))
     baselines = paper[paper["method"] != FULL_MODEL].drop(columns="table").astype({"steps": "Int64"})
     baselines = baselines.rename(columns={"mean": "paper", "std": "paper_std"})
-    baselines = baselines.assign(method=baselines["method"] + " (published)").sort_values("dataset", kind="stable")
-    cells = pd.concat([cells, baselines], ignore_index=True)
+    baselines = baselines.assign(method=baselines["method"] + " (published)")
+    cells = pd.concat([cells, baselines], ignore_index=True).sort_values("dataset", kind="stable")
     text = f"{caption(cells, scale)} Published baselines are quoted from the paper and were not run here."
     title = "GW-CatFlow with a long budget (the paper's Table 3)"
     return cells, [arrange(cells, title, text, ["dataset", "steps"], "method")]

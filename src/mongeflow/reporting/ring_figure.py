@@ -40,7 +40,7 @@ def _panel(axes: Axes, positions: np.ndarray, edges: np.ndarray) -> None:
         segments = np.stack([nodes[:, first], nodes[:, second]], axis=2).reshape(-1, 2, 2)
         strengths = weights[:, first, second].ravel().clip(0, 1)
         axes.add_collection(LineCollection(list(segments), colors=[(*colour, s) for s in strengths], linewidths=0.9))
-        axes.scatter(*nodes.reshape(-1, 2).T, s=4, color=colour, linewidths=0, zorder=3, label=label)
+        axes.scatter(nodes[..., 0], nodes[..., 1], s=4, color=colour, linewidths=0, zorder=3, label=label)
     axes.set_xlabel(f"midway: radius {radius(moments[1]):.2f}, sharpness {sharpness(edges[1]):.2f}")
     axes.set(xlim=(-RING_SPREAD - 1.3, RING_SPREAD + 1.3), ylim=(-1.5, RING_SCALE + 1.5), aspect="equal")
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-import matplotlib
 import seaborn
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,10 +19,10 @@ MARKERS = dict(zip(COUPLINGS, "Xv^<so>pDP*h", strict=True))
 
 
 def use_style() -> None:
-    seaborn.set_theme("paper", "ticks", rc={"axes.spines.top": False, "axes.spines.right": False})
     sizes = ("axes.labelsize", "xtick.labelsize", "ytick.labelsize", "legend.fontsize")
     # Type 42 embeds TrueType fonts, which publishers ask for.
-    matplotlib.rcParams.update({"pdf.fonttype": 42, "axes.titlesize": 9, **dict.fromkeys(sizes, 8)})
+    settings = {"pdf.fonttype": 42, "axes.titlesize": 9, "axes.spines.top": False, "axes.spines.right": False}
+    seaborn.set_theme("paper", "ticks", rc=settings | dict.fromkeys(sizes, 8))
 
 
 def page(height: float) -> Figure:
@@ -31,13 +31,13 @@ def page(height: float) -> Figure:
 
 def shared_legend(figure: Figure, axes: list[Axes]) -> None:
     """One legend under the figure, with each label once."""
-    entries = {}
+    entries: dict[str, Artist] = {}
     for panel in axes:
         handles, labels = panel.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
     figure.legend(
         entries.values(),
-        entries,
+        list(entries),
         loc="outside lower center",
         ncols=len(entries),
         frameon=False,

@@ -53,7 +53,7 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for key, group in scores.groupby(CELL, sort=False):
         row = dict(zip(CELL, key, strict=True)) | _cell(group)
-        reason = "no valid sample" if tuple(row[name] for name in run) in barren else "too few valid samples"
+        reason = "no valid sample" if tuple(row[name] for name in run) in barren else "under 2 distinct molecules"
         rows.append(row | {"note": reason if math.isnan(row["mean"]) else ""})
     return pd.DataFrame(rows)
 

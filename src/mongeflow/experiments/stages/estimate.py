@@ -10,7 +10,7 @@ import torch
 
 from mongeflow.datasets.graphset import GraphSet
 from mongeflow.experiments.catalogue import ABLATION_ROWS, DATASETS
-from mongeflow.experiments.config import Config
+from mongeflow.experiments.config import Config, Experiment
 from mongeflow.experiments.job import Job
 from mongeflow.experiments.stages.prepare import smiles_splits, synthetic_split
 from mongeflow.experiments.usage import peak_megabytes, processor, seconds
@@ -57,9 +57,8 @@ def _peak(device: torch.device) -> float:
     return torch.cuda.max_memory_allocated() / 2**30 if device.type == "cuda" else peak_megabytes() / 2**10
 
 
-def probe(config: Config, name: str) -> Estimate:
+def probe(config: Config, experiment: Experiment) -> Estimate:
     """Time batches of the commonest node count, and scale by the mean and the largest number of node pairs."""
-    experiment = config.experiments[name]
     data, total = _probe_data(config, experiment.dataset)
     training, sampling = experiment.training, experiment.sampling
     # The same number of steps as on the whole set, so that compiling is decided as it will be.
@@ -101,12 +100,13 @@ def run(job: Job) -> None:
     blocks, totals = [], {"extra_couplings": 0.0}
     for target, names in TARGETS.items():
         rows, totals[target] = [], 0.0
-        for name in names:
+        for name, experiment in config.experiments.items():
+            if name not in names:
+                continue
             LOG.info("timing %s", name)
             # A process of its own, so that the peak memory is this network's.
             with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-                steps, training, sampling, memory = pool.submit(probe, config, name).result()
-            experiment = config.experiments[name]
+                steps, training, sampling, memory = pool.submit(probe, config, experiment).result()
             runs, hours = len(experiment.couplings) * len(experiment.seeds), training + sampling
             totals[target] += runs * hours
             totals["extra_couplings"] += len(experiment.extra_couplings) * len(experiment.seeds) * hours
