@@ -23,6 +23,7 @@ rule tables:
     """The paper's controlled experiments: Tables 1, 2, 4, 7 and 8, its claims, Figure 1, and the aligners."""
     default_target: True
     input:
+        rules.settings.output,
         expand(TABLE, name=CONTROLLED_TABLES),
         expand(FIGURE, name=FIGURES),
 
@@ -54,5 +55,6 @@ rule ablation:
 rule all:
     """Every table and figure."""
     input:
+        rules.settings.output,
         expand(TABLE, name=TABLES),
         expand(FIGURE, name=FIGURES),

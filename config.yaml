@@ -44,6 +44,7 @@ experiments:
     dataset: sbm_conditional
     couplings: [random, flb, flb+out, gw, gw+out]
     extra_couplings: []
+    training: {epochs: 6}
 
   qm9:
     dataset: qm9
@@ -75,7 +76,7 @@ experiments:
     like: qm9_long
     dataset: zinc
     model: {<<: *narrow, rrwp: 20}
-    training: {epochs: 1, batch: 16, bond_weight: 5, fine_tuning: {epochs: 0.05}}
+    training: {epochs: 0.75, batch: 16, bond_weight: 5, fine_tuning: {epochs: 0.05}}
     sampling: {count: 500}
 
   # The ablation: each row adds one setting to the row before it.
@@ -84,7 +85,7 @@ experiments:
     couplings: [gw]
     extra_couplings: []
     model: {rrwp: 20}
-    training: {epochs: 0.3}
+    training: {epochs: 0.2}
     sampling: {steps: [25]}
   zinc_input_noise: {like: zinc_rrwp, training: {input_noise: 0.5}}
   zinc_self_conditioning: {like: zinc_input_noise, model: {self_conditioning: true}}

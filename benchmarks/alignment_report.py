@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from alignment_inputs import DATA_SETS, INPUTS
 
+from mongeflow.experiments.usage import processor
 from mongeflow.files import write_text
 
 BATCH = 64
@@ -102,12 +103,8 @@ def _table(title: str, note: str, header: list[str], lines: Iterable[list[str]])
 
 
 def _hardware() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    model = next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.machine())
-    vectors = " with AVX-512" if any("avx512f" in line for line in lines) else ""
     packages = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "scipy", "POT"))
-    return f"{model}{vectors}, {os.cpu_count()} cores. Python {platform.python_version()}, {packages}."
+    return f"{processor()}, {os.cpu_count()} cores. Python {platform.python_version()}, {packages}."
 
 
 def _sections(results: Results) -> Iterator[str]:

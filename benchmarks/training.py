@@ -17,8 +17,8 @@ import torch
 from peers import numpy_gw_out
 
 from mongeflow.datasets import public
+from mongeflow.datasets.catalogue import DATASETS
 from mongeflow.datasets.molecules import decode, encode
-from mongeflow.experiments.catalogue import DATASETS
 from mongeflow.experiments.usage import processor
 from mongeflow.files import write_text
 from mongeflow.metrics.chemnet import ChemNetStatistics

@@ -6,9 +6,9 @@ import pytest
 import yaml
 from tiny import weights
 
+from mongeflow.datasets.catalogue import DATASETS
 from mongeflow.datasets.molecules import encode
 from mongeflow.datasets.public import GDSS_TEST_LIST_URL
-from mongeflow.experiments.catalogue import DATASETS
 from mongeflow.experiments.config import checked, merged
 from mongeflow.experiments.gpus import first_free
 from mongeflow.experiments.stages.estimate import probe

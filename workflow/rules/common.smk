@@ -1,11 +1,12 @@
 """The checked settings, the file layout, and the one command that every job runs."""
 
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
 
-from mongeflow.experiments.catalogue import DATASETS, REAL
+from mongeflow.datasets.catalogue import DATASETS, REAL
 from mongeflow.experiments.config import checked
 from mongeflow.experiments.digest import code_digest
 from mongeflow.files import write_text
@@ -32,6 +33,9 @@ DATA = f"{RESULTS}/data/{{dataset}}"
 RUN = f"{RESULTS}/runs/{{experiment}}/{{coupling}}/seed{{seed}}"
 TABLE = [f"{RESULTS}/tables/{{name}}.{suffix}" for suffix in ("csv", "md", "tex")]
 FIGURE = [f"figures{SUBFOLDER}/{{name}}.{suffix}" for suffix in ("png", "pdf")]
+
+# By default glibc hands large blocks back to the system, and faulting them in again takes up to a sixth of a step.
+os.environ.setdefault("GLIBC_TUNABLES", f"glibc.malloc.mmap_threshold={2**30}:glibc.malloc.trim_threshold={2**30}")
 
 PYTHON = sys.executable
 JOB = "{PYTHON:q} -m mongeflow.experiments {params.job:q} --inputs {input:q} --outputs {output:q} --log {log:q}"
@@ -65,8 +69,15 @@ def runs(name, file, *, extra=False, real=False, seeds=None):
     return expand(f"{RUN}/{file}", experiment=name, coupling=list(couplings), seed=experiment.seeds[:seeds])
 
 
-onstart:
-    write_text(Path(RESULTS, "settings.json"), SETTINGS.model_dump_json(indent=1))
+rule settings:
+    """Every setting, with inherited values and defaults filled in."""
+    localrule: True
+    output:
+        report(f"{RESULTS}/settings.json", category="Settings"),
+    params:
+        text=SETTINGS.model_dump_json(indent=1),
+    run:
+        write_text(Path(output[0]), params.text)
 
 
 onsuccess:

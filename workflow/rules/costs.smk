@@ -46,8 +46,10 @@ rule measure:
 
 rule estimate:
     """Print this scale's time and memory on this machine, from a few timed steps."""
+    log:
+        log_file("estimate"),
     params:
         job=job("estimate", config=SETTINGS),
     threads: lambda wildcards: workflow.resource_settings.cores or 1
     shell:
-        ONE_THREAD + JOB.replace("{log:q}", log_file("estimate"))
+        ONE_THREAD + JOB

@@ -1,6 +1,6 @@
 """Tables. The first input of each is what it is set beside."""
 
-from mongeflow.experiments.catalogue import ABLATION_ROWS
+from mongeflow.reporting.labels import ABLATION_ROWS
 
 PAPER = f"{workflow.basedir}/results/paper.csv"
 

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, ValidationError, field_validator, mo
 
 from mongeflow.alignment import MAX_EXACT_SIZE
 from mongeflow.coupling import COUPLINGS
-from mongeflow.experiments.catalogue import DATASETS, DatasetName
+from mongeflow.datasets.catalogue import DATASETS, DatasetName
 from mongeflow.settings import Count, CouplingName, Model, Natural, Positive, Runtime, Settings, Training
 
 ExperimentName = Literal[

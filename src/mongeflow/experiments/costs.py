@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from mongeflow.datasets.catalogue import DATASETS
 from mongeflow.datasets.graphset import GraphSet, Group
-from mongeflow.experiments.catalogue import DATASETS
 from mongeflow.experiments.usage import seconds
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from mongeflow.datasets.catalogue import DATASETS
 from mongeflow.datasets.graphset import GraphSet
-from mongeflow.experiments.catalogue import DATASETS
 from mongeflow.files import atomic, write_text
 
 

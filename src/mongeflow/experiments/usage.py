@@ -21,6 +21,8 @@ def peak_megabytes() -> float:
 
 
 def processor() -> str:
+    """The processor's name, and whether it has AVX-512, on which the timings depend most."""
     listing = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", listing.read_text()) if listing.exists() else None
-    return named[1] if named else platform.machine()
+    text = listing.read_text() if listing.exists() else ""
+    named = re.search(r"model name\s*: (.*)", text)
+    return (named[1] if named else platform.machine()) + " with AVX-512" * ("avx512f" in text)

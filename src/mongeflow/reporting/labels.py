@@ -20,6 +20,14 @@ DATASET_LABELS = {
     "zinc": "ZINC",
 }
 
+# The ablation's experiments, in order, and the name of each one's row.
+ABLATION_ROWS = {
+    "zinc_rrwp": "rrwp",
+    "zinc_input_noise": "+input_noise",
+    "zinc_self_conditioning": "+self_conditioning",
+    "zinc_bond_weight": "+bond_weight",
+}
+
 METRICS = {
     "fgw_nna": Metric("FGW-NNA → 0.5", ranked=True),
     "degree_mmd": Metric("Degree MMD ↓", ranked=True),

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mongeflow.experiments.catalogue import REAL
+from mongeflow.datasets.catalogue import REAL
 from mongeflow.reporting.labels import DATASET_LABELS, METRICS, written
 from mongeflow.reporting.render import Bold, Grid
 from mongeflow.reporting.summary import loss

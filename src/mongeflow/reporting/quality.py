@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from mongeflow.experiments.catalogue import ABLATION_ROWS, REAL
-from mongeflow.reporting.labels import DATASET_LABELS
+from mongeflow.datasets.catalogue import REAL
+from mongeflow.reporting.labels import ABLATION_ROWS, DATASET_LABELS
 from mongeflow.reporting.layout import arrange
 from mongeflow.reporting.render import Grid
 from mongeflow.reporting.summary import beside_paper, summarise

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mongeflow.experiments.catalogue import REAL
+from mongeflow.datasets.catalogue import REAL
 from mongeflow.reporting.labels import DATASET_LABELS, METRICS
 from mongeflow.reporting.style import COLOURS, MARKERS, page, shared_legend
 

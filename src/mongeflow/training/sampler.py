@@ -45,7 +45,7 @@ class Sampler:
 
         The same `rng` gives the same node counts and sources at every number of steps.
         """
-        if count < 0 or steps < 1:
+        if count < 1 or steps < 1:
             raise ValueError(f"cannot sample {count} graphs in {steps} steps")
         space, head = self.network.space, head_for(self.network.space)
         counts = rng.multinomial(count, self.shares)

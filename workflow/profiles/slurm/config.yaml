@@ -15,6 +15,8 @@ set-resources:
   sample: {mem_mb: 6000, runtime: 720, gpu: 1}
   score: {mem_mb: 3000, runtime: 60}
   measure: {mem_mb: 8000, runtime: 60, gpu: 1}
+  estimate: {mem_mb: 8000, runtime: 60, gpu: 1}
 set-threads:
   train: 4
   measure: 1
+  estimate: 1

@@ -1,7 +1,7 @@
 """Draw real graphs in the place of samples. Their scores are the floor at this sample count."""
 
+from mongeflow.datasets.catalogue import REAL
 from mongeflow.datasets.graphset import GraphSet
-from mongeflow.experiments.catalogue import REAL
 from mongeflow.experiments.job import Job
 from mongeflow.experiments.samples import stream, write_about, write_samples
 

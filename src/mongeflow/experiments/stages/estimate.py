@@ -8,14 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from mongeflow.datasets.catalogue import DATASETS
 from mongeflow.datasets.graphset import GraphSet
-from mongeflow.experiments.catalogue import ABLATION_ROWS, DATASETS
 from mongeflow.experiments.config import Config, Experiment
 from mongeflow.experiments.job import Job
 from mongeflow.experiments.stages.prepare import smiles_splits, synthetic_split
 from mongeflow.experiments.usage import peak_megabytes, processor, seconds
 from mongeflow.models.runtime import device_of
 from mongeflow.progress import LOG
+from mongeflow.reporting.labels import ABLATION_ROWS
 from mongeflow.reporting.render import Grid
 from mongeflow.settings import Recipe
 from mongeflow.training.batches import Batches

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mongeflow.datasets import public, synthetic
+from mongeflow.datasets.catalogue import DATASETS
 from mongeflow.datasets.graphset import GraphSet
-from mongeflow.experiments.catalogue import DATASETS
 from mongeflow.experiments.job import Job
 from mongeflow.files import atomic, write_text
 from mongeflow.progress import LOG

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mongeflow.datasets.catalogue import DATASETS
 from mongeflow.datasets.graphset import GraphSet
-from mongeflow.experiments.catalogue import DATASETS
 from mongeflow.experiments.job import Job
 from mongeflow.experiments.samples import read_about, read_smiles, sample_file, stream
 from mongeflow.files import write_text

@@ -1,4 +1,4 @@
-"""The workflow's data sets."""
+"""The built-in data sets, by name."""
 
 from typing import Literal, NamedTuple
 
@@ -25,12 +25,4 @@ DATASETS = {
     "sbm_conditional": Dataset(SBM_SIZE, SBM_SIZE),
     "qm9": Dataset(9, 9, QM9_ELEMENTS),
     "zinc": Dataset(23, 38, ZINC_ELEMENTS),
-}
-
-# The ablation's experiments, in order, and the name of each one's row.
-ABLATION_ROWS = {
-    "zinc_rrwp": "rrwp",
-    "zinc_input_noise": "+input_noise",
-    "zinc_self_conditioning": "+self_conditioning",
-    "zinc_bond_weight": "+bond_weight",
 }
