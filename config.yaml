@@ -24,9 +24,10 @@ experiments:
     dataset: rings
     couplings: [random, gw, gw+out]
     seeds: [0]
-    model: {source: rings, widths: [32, 16, 32], feed_forward: [64, 32, 64], layers: 3, heads: 4,
-            time_embedding: 16, input_scale: 4}
-    training: {epochs: 20, batch: 16, rate: 0.01, warm_up: 0.03}
+    model: {source: rings, widths: [32, 16, 32], feed_forward: [64, 32, 64], layers: 2, heads: 4,
+            time_embedding: 16, input_shift: 0.25}
+    # At a rate of 0.01 the network never learns to move nodes sideways, under any coupling.
+    training: {epochs: 44, batch: 16, rate: 0.0015, warm_up: 0.03}
     sampling: {steps: [40], count: 200, repeats: 1}
 
   sbm:

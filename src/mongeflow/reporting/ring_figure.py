@@ -47,7 +47,7 @@ def _panel(axes: Axes, positions: np.ndarray, edges: np.ndarray) -> None:
 
 def ring_interpolation(traces: Sequence[Mapping[str, np.ndarray]]) -> Figure:
     """A column for each coupling. The numbers are means over all traced rings, not only those drawn."""
-    figure = page(4.45)
+    figure = page(4.6)
     grid = figure.subplots(len(ROWS), len(traces), sharex=True, sharey=True, squeeze=False)
     for column, trace in zip(grid.T, traces, strict=True):
         column[0].set_title(str(trace["coupling"]))
@@ -55,5 +55,5 @@ def ring_interpolation(traces: Sequence[Mapping[str, np.ndarray]]) -> Figure:
             _panel(axes, RING_SCALE * trace[f"{kind}_nodes"], trace[f"{kind}_edges"])
     for axes, label in zip(grid[:, 0], ROWS.values(), strict=True):
         axes.set(ylabel=label, yticks=[0, RING_SCALE / 2, RING_SCALE])
-    shared_legend(figure, list(grid.flat))
+    shared_legend(figure, list(grid.flat), marker_scale=2.5)
     return figure

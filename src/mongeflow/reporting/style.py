@@ -29,7 +29,7 @@ def page(height: float) -> Figure:
     return Figure((WIDTH, height), layout="constrained")
 
 
-def shared_legend(figure: Figure, axes: list[Axes]) -> None:
+def shared_legend(figure: Figure, axes: list[Axes], marker_scale: float = 1.0) -> None:
     """One legend under the figure, with each label once."""
     entries: dict[str, Artist] = {}
     for panel in axes:
@@ -41,6 +41,8 @@ def shared_legend(figure: Figure, axes: list[Axes]) -> None:
         loc="outside lower center",
         ncols=len(entries),
         frameon=False,
+        markerscale=marker_scale,
+        handletextpad=0.4,
         columnspacing=1.2,
     )
 
