@@ -154,5 +154,6 @@ def checked(raw: Mapping[str, Any]) -> Config:
             unknown = problem["type"] == "extra_forbidden"
             message = "unknown key" if unknown else problem["msg"].removeprefix("Value error, ")
             # An inherited mistake is named once, where it was made.
-            lines.setdefault((place[2:] or place, message), f"  {'.'.join(map(str, place)) or 'config'}: {message}")
+            inner = place[2:] if place[:1] == ("experiments",) else place
+            lines.setdefault((inner, message), f"  {'.'.join(map(str, place)) or 'config'}: {message}")
         raise ValueError("\n".join(["The configuration is not valid:", *lines.values()])) from None
