@@ -109,17 +109,21 @@ class Config(Settings):
     @field_validator("experiments", mode="before")
     @classmethod
     def _inherit(cls, experiments: Any) -> Any:
-        """Fill an experiment with `like: NAME` from the experiment NAME, which must stand before it."""
+        """Fill an experiment with `like: NAME` from the experiment NAME."""
         if not isinstance(experiments, Mapping):
             return experiments
-        resolved: dict[str, Any] = {}
-        for name, own in experiments.items():
-            if isinstance(own, Mapping) and "like" in own:
-                if own["like"] not in list(resolved):
-                    raise ValueError(f"{name}.like must name an earlier experiment, not {own['like']!r}")
-                own = merged(resolved[own["like"]], {key: own[key] for key in own if key != "like"})
-            resolved[name] = own
-        return resolved
+
+        def resolved(name: str, heirs: tuple[str, ...] = ()) -> Any:
+            own = experiments[name]
+            if not (isinstance(own, Mapping) and "like" in own):
+                return own
+            if own["like"] not in [other for other in experiments if other not in (name, *heirs)]:
+                raise ValueError(f"{name}.like must name an experiment that is not like it in turn: {own['like']!r}")
+            return merged(resolved(own["like"], (name, *heirs)), {key: own[key] for key in own if key != "like"})
+
+        # Snakemake puts overridden keys first. The fixed order has each experiment before those that are like it.
+        known = [name for name in get_args(ExperimentName) if name in experiments]
+        return {name: resolved(name) for name in [*known, *experiments]}
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
