@@ -114,7 +114,7 @@ def run(job: Job) -> None:
             figures = (f"{value:,.2f}" for value in (training, sampling, runs * hours))
             rows.append([target, name, str(runs), f"{steps:,}", *figures, f"{memory:.1f}"])
         blocks.append(rows)
-    device = torch.cuda.get_device_name() if device_of(config.runtime).type == "cuda" else f"one {processor()} core"
+    device = torch.cuda.get_device_name() if device_of(config.runtime).type == "cuda" else f"one core ({processor()})"
     caption = (
         f"Hours on {device}: "
         + ", ".join(f"{target} {totals[target]:,.1f}" for target in [*TARGETS, "extra_couplings"])
