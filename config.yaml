@@ -77,8 +77,8 @@ experiments:
     like: qm9_long
     dataset: zinc
     model: {<<: *narrow, rrwp: 20}
-    training: {epochs: 0.75, batch: 16, bond_weight: 5, fine_tuning: {epochs: 0.05}}
-    sampling: {count: 500}
+    training: {epochs: 0.45, batch: 16, bond_weight: 5, fine_tuning: {epochs: 0.03}}
+    sampling: {count: 400}
 
   # The ablation: each row adds one setting to the row before it.
   zinc_rrwp:

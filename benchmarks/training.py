@@ -32,7 +32,7 @@ from mongeflow.training.sampler import Sampler
 from mongeflow.training.trainer import Trainer
 
 # Batch size, training steps and samples.
-SIZES = {"qm9": (64, 200, 1000), "zinc": (32, 60, 200)}
+SIZES = {"qm9": (64, 120, 1000), "zinc": (32, 40, 150)}
 MOLECULES, REFERENCES, EULER_STEPS, UNTIMED = 10_000, 1000, 5, 3
 PLAIN, FAST = Runtime(precision="float32", compile="never"), Runtime(compile="always")
 DEVICE = device_of(FAST)
