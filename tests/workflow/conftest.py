@@ -1,8 +1,10 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -16,7 +18,7 @@ class Project:
 
     def __init__(self, folder):
         self.folder = folder
-        for name in ("workflow", "src"):
+        for name in ("workflow", "profiles", "src"):
             shutil.copytree(ROOT / name, folder / name)
         (folder / "results").mkdir()
         for name in ("Snakefile", "config.yaml", "results/paper.csv"):
@@ -39,6 +41,16 @@ class Project:
         output = process.communicate()[0]
         assert (process.returncode == 0) == succeeds, output
         return output
+
+    def kill_at(self, pattern, *arguments, **settings):
+        """Start a run, kill it with all its jobs once a file matches `pattern`, and unlock the folder."""
+        process = self.start(*arguments, **settings)
+        while not list(self.folder.glob(pattern)):
+            assert process.poll() is None, process.communicate()[0]
+            time.sleep(0.02)
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+        self.run("--unlock", **settings)
 
     def planned(self, *targets, **settings):
         """The names of the jobs that a run would start, such as `train.sbm.gw.0`."""

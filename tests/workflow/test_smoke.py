@@ -1,7 +1,3 @@
-import os
-import signal
-import time
-
 import pandas as pd
 import pytest
 from rdkit import Chem
@@ -88,16 +84,21 @@ def test_the_same_seed_gives_the_same_numbers_in_another_copy(built, fresh):
 def test_a_killed_workflow_resumes_its_training_to_the_same_weights(fresh):
     settings = {"checkpoint_seconds": 0.1, "experiments": {"rings": {"training": {"epochs": 150}}}}
     model = fresh.folder / RING_MODEL
-    process = fresh.start(RING_MODEL, **settings)
-    while not list(model.with_name("checkpoints").glob("[!.]*.safetensors")):
-        assert process.poll() is None, process.communicate()[0]
-        time.sleep(0.02)
-    os.killpg(process.pid, signal.SIGKILL)
-    process.communicate()
+    fresh.kill_at("results/smoke/runs/*/*/*/checkpoints/[!.]*.safetensors", RING_MODEL, **settings)
     assert not (model / "model.json").exists()
 
-    fresh.run("--unlock", **settings)
     assert "resuming after step" in fresh.run(RING_MODEL, **settings)
     resumed = (model / "weights.safetensors").read_bytes()
     assert "resuming" not in fresh.run(RING_MODEL, "--force", **settings)
     assert (model / "weights.safetensors").read_bytes() == resumed
+
+
+def test_samples_that_a_kill_left_half_written_are_drawn_again(fresh):
+    settings, samples = (
+        {"experiments": {"sbm": {"sampling": {"repeats": 50}}}},
+        "results/smoke/runs/sbm/gw/seed0/samples",
+    )
+    fresh.kill_at(f"{samples}/steps*.npz", samples, **settings)
+    assert len(list(fresh.folder.glob(f"{samples}/steps*.npz"))) < 100
+    fresh.run(samples, **settings)
+    assert len(list(fresh.folder.glob(f"{samples}/steps*.npz"))) == 100
