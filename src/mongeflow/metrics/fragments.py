@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mongeflow.datasets.extras import needs_extra
-from mongeflow.datasets.molecules import parse
+from mongeflow.datasets.molecules import largest_part, parse
 
 with needs_extra("chem"):
     from rdkit import Chem
@@ -33,6 +33,4 @@ def _largest_fragment(text: str | None) -> Fragment | None:
     canonical = Chem.MolToSmiles(molecule)
     if "." not in canonical:
         return Fragment(canonical, whole=True)
-    # A tie goes by the canonical string, so that the order of the atoms has no say.
-    parts = Chem.GetMolFrags(molecule, asMols=True, sanitizeFrags=False)
-    return Fragment(max((part.GetNumHeavyAtoms(), Chem.MolToSmiles(part)) for part in parts)[1], whole=False)
+    return Fragment(largest_part(molecule), whole=False)

@@ -13,16 +13,15 @@ EDGE_THRESHOLD = 0.5
 SCORES = ("fgw_nna", *(f"{name}_mmd" for name in KERNELS), "connected")
 
 
-def graph_scores(reference: GraphSet, generated: GraphSet) -> dict[str, float]:
-    """fgw_nna, degree_mmd, clustering_mmd, orbit_mmd and connected, for two equally large sets.
+def graph_scores(reference: GraphSet, generated: GraphSet, *, nna_graphs: int | None = None) -> dict[str, float]:
+    """fgw_nna, degree_mmd, clustering_mmd, orbit_mmd and connected.
 
-    Classes are pooled. FGW-NNA sees the weights and the node features, and is NaN unless all graphs have one
-    node count. The other scores see the edges above 1/2. A non-finite generated entry makes all scores NaN.
+    Classes are pooled. FGW-NNA sees the weights and the node features of equally many graphs from each set, at
+    most `nna_graphs`, and is NaN unless all graphs have one node count. The other scores see the edges whose
+    first channel is above 1/2. A non-finite generated entry makes all scores NaN.
     """
-    if len(reference) != len(generated) or not len(reference):
-        raise ValueError(
-            f"need two non-empty sets of one size, not {len(reference)} real and {len(generated)} generated"
-        )
+    if not len(reference) or not len(generated):
+        raise ValueError(f"need two non-empty sets, not {len(reference)} real and {len(generated)} generated")
     layouts = {(s.edge_channels, s.node_blocks, s.categorical) for s in (reference.space, generated.space)}
     if len(layouts) > 1:
         raise ValueError(f"the real graphs are in {reference.space}, but the generated in {generated.space}")
@@ -30,10 +29,11 @@ def graph_scores(reference: GraphSet, generated: GraphSet) -> dict[str, float]:
         raise ValueError("the reference graphs have non-finite entries")
     if not _is_finite(generated):
         return dict.fromkeys(SCORES, math.nan)
+    count = min(len(reference), len(generated), len(reference) if nna_graphs is None else nna_graphs)
     adjacencies = _adjacencies(generated)
     mmd = adjacency_mmd(_adjacencies(reference), adjacencies)
     connected = float(np.concatenate([_is_connected(batch) for batch in adjacencies]).mean())
-    return dict(zip(SCORES, (_fgw_nna(reference, generated), *mmd.values(), connected), strict=True))
+    return dict(zip(SCORES, (_fgw_nna(reference, generated, count), *mmd.values(), connected), strict=True))
 
 
 def nearest_neighbour_accuracy(distances: np.ndarray, labels: np.ndarray) -> float:
@@ -49,14 +49,15 @@ def nearest_neighbour_accuracy(distances: np.ndarray, labels: np.ndarray) -> flo
     return float(((nearest & (labels[:, None] == labels)).sum(1) / nearest.sum(1)).mean())
 
 
-def _fgw_nna(reference: GraphSet, generated: GraphSet) -> float:
-    groups = reference.groups + generated.groups
-    if len({group.size for group in groups}) > 1:
+def _fgw_nna(reference: GraphSet, generated: GraphSet, count: int) -> float:
+    if not count or len({group.size for group in reference.groups + generated.groups}) > 1:
         return math.nan
-    parts = [group.features(reference.space) for group in groups]
+    rng = np.random.default_rng(0)
+    sets = (graphs if len(graphs) == count else graphs.draw(count, rng) for graphs in (reference, generated))
+    parts = [group.features(reference.space) for graphs in sets for group in graphs.groups]
     pooled = Graphs(np.concatenate([p.edges for p in parts]), np.concatenate([p.nodes for p in parts]))
     distances = np.asarray(gw_matrix(pooled))
-    return nearest_neighbour_accuracy(distances, np.repeat([0, 1], len(reference)))
+    return nearest_neighbour_accuracy(distances, np.repeat([0, 1], count))
 
 
 def _is_finite(graphs: GraphSet) -> bool:
@@ -67,10 +68,8 @@ def _adjacencies(graphs: GraphSet) -> list[np.ndarray]:
     """A boolean batch (M,N,N) for each group."""
     if graphs.space.categorical:
         present = [group.edges != graphs.space.no_edge_channel for group in graphs.groups]
-    elif graphs.space.edge_channels == 1:
-        present = [group.edges[..., 0] > EDGE_THRESHOLD for group in graphs.groups]
     else:
-        raise ValueError(f"cannot threshold {graphs.space.edge_channels} continuous edge channels: MMD needs 1")
+        present = [group.edges[..., 0] > EDGE_THRESHOLD for group in graphs.groups]
     return [np.triu(batch, 1) | np.triu(batch, 1).transpose(0, 2, 1) for batch in present]
 
 

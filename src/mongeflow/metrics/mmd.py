@@ -9,6 +9,8 @@ from scipy.spatial.distance import cdist
 from mongeflow.metrics.orbits import orbit_totals
 
 CLUSTERING_BINS = 100
+# Entries of the adjacency matrices, or of the kernel matrix, that are worked on at once.
+BLOCK = 2**21
 
 # Each statistic's distance and the width of its Gaussian kernel. Histograms are compared by the L1 gap of
 # their cumulative sums, which is the earth mover's distance in bins.
@@ -28,16 +30,21 @@ def adjacency_mmd(reference: Sequence[np.ndarray], generated: Sequence[np.ndarra
     counts = [sum(map(len, batches)) for batches in (reference, generated)]
     if 0 in counts:
         raise ValueError(f"MMD needs graphs on both sides, not {counts[0]} real and {counts[1]} generated")
-    batches = [*reference, *generated]
+    batches = [part for batch in (*reference, *generated) for part in _blocks(batch, batch.shape[1] ** 2)]
     degree_bins = 1 + max(int(batch.sum(2).max(initial=0)) for batch in batches)
     described = [_describe(batch, degree_bins) for batch in batches]
     signed = np.repeat([1 / counts[0], -1 / counts[1]], counts)
     scores = {}
     for name, (distance, sigma) in KERNELS.items():
         points = np.concatenate([part[name] for part in described])
-        kernel = np.exp(-0.5 * (cdist(points, points, distance) / sigma) ** 2)
-        scores[name] = float(signed @ kernel @ signed)
+        kernels = (np.exp(-0.5 * (cdist(rows, points, distance) / sigma) ** 2) for rows in _blocks(points, len(points)))
+        scores[name] = float(signed @ np.concatenate([kernel @ signed for kernel in kernels]))
     return scores
+
+
+def _blocks(array: np.ndarray, entries_per_row: int) -> list[np.ndarray]:
+    rows = max(1, BLOCK // entries_per_row)
+    return [array[start : start + rows] for start in range(0, len(array), rows)]
 
 
 def _adjacency(graph: nx.Graph) -> np.ndarray:

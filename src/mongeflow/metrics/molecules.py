@@ -1,14 +1,14 @@
 """All scores of a list of generated molecules."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from mongeflow.metrics.chemnet import ChemNetStatistics
 from mongeflow.metrics.embedding import embed
-from mongeflow.metrics.fragments import largest_fragments
+from mongeflow.metrics.fragments import Fragment, largest_fragments
 
 
 @dataclass(frozen=True)
@@ -21,15 +21,20 @@ class MoleculeReference:
 
     statistics: ChemNetStatistics
     known: frozenset[str]
-    _embedded: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False, compare=False)
+    embedded: dict[str, np.ndarray] = field(default_factory=dict, repr=False, compare=False)
 
     def fcd(self, distinct: list[str]) -> tuple[float, float]:
         """The FCD of distinct canonical SMILES and its standard error, or NaNs for fewer than 2."""
         if len(distinct) < 2:
             return math.nan, math.nan
-        new = [text for text in distinct if text not in self._embedded]
-        self._embedded.update(zip(new, embed(new), strict=True))
-        return self.statistics.distance_with_error(np.stack([self._embedded[text] for text in distinct]))
+        return self.statistics.distance_with_error(embed_once(distinct, self.embedded))
+
+
+def embed_once(distinct: list[str], embedded: dict[str, np.ndarray]) -> np.ndarray:
+    """The embeddings of distinct SMILES. Those that `embedded` lacks are computed and added to it."""
+    new = [text for text in distinct if text not in embedded]
+    embedded.update(zip(new, embed(new), strict=True))
+    return np.stack([embedded[text] for text in distinct])
 
 
 def molecule_scores(samples: Iterable[str | None], reference: MoleculeReference) -> dict[str, float]:
@@ -38,7 +43,11 @@ def molecule_scores(samples: Iterable[str | None], reference: MoleculeReference)
     Uniqueness and connected are shares of the valid samples, and novelty of the distinct ones. FCD,
     uniqueness and novelty see each sample's largest fragment. A score with nothing to average is NaN.
     """
-    fragments = largest_fragments(samples)
+    return fragment_scores(largest_fragments(samples), reference)
+
+
+def fragment_scores(fragments: Sequence[Fragment | None], reference: MoleculeReference) -> dict[str, float]:
+    """`molecule_scores` from the samples' `largest_fragments`."""
     valid = [fragment for fragment in fragments if fragment is not None]
     distinct = sorted({fragment.smiles for fragment in valid})
     validity = _share(len(valid), len(fragments))
