@@ -88,9 +88,20 @@ def test_categorical_graphs_of_mixed_sizes_have_mmds_but_no_nna():
     assert scores["degree_mmd"] == pytest.approx(graph_mmd(real, generated)["degree"])
 
 
+def test_unequal_counts_leave_the_ideal_nna_at_one_half(monkeypatch):
+    real, generated = draw(0, 60), draw(1, 12)
+    expected = graph_mmd(as_networkx(real), as_networkx(generated))
+    monkeypatch.setattr("mongeflow.metrics.mmd.BLOCK", 1000)
+    scores = graph_scores(real, generated)
+    assert {name: scores[f"{name}_mmd"] for name in expected} == pytest.approx(expected)
+    # Pooling all the graphs would give 0.72 by chance.
+    accuracies = [graph_scores(draw(100 + seed, 60), draw(seed, 12))["fgw_nna"] for seed in range(8)]
+    assert np.mean(accuracies) == pytest.approx(0.5, abs=0.1)
+
+
 def test_sets_that_do_not_match_are_refused():
-    with pytest.raises(ValueError, match="40 real and 10 generated"):
-        graph_scores(draw(0), draw(1, 2))
+    with pytest.raises(ValueError, match="40 real and 0 generated"):
+        graph_scores(draw(0), GraphSet(draw(0).space, ()))
     with pytest.raises(ValueError, match="the real graphs are in"):
         graph_scores(draw(0), rings(40, np.random.default_rng(0)))
 

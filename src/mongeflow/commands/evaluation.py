@@ -60,7 +60,7 @@ def _splits(source: Source, role: str, options: ReadOptions, molecules: bool, no
     public_splits = PUBLIC.get(source.lower()) if isinstance(source, str) else None
     if public_splits is None:
         entries, report = load(source, options)
-        notes += [f"{role}: {line}" for line in report.summary()]
+        notes += [f"{role}: {line}" for line in report.summary() if " not used: " not in line]
     if molecules != (public_splits is not None or isinstance(entries[0].item, str)):
         kinds = ("molecules", "graphs") if molecules else ("graphs", "molecules")
         raise ValueError(f"the samples are {kinds[0]}, but the {role} is {kinds[1]}")

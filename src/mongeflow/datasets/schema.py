@@ -39,7 +39,7 @@ class Feature(Settings):
 
     def __str__(self) -> str:
         kind = f"{self.width} categories" if self.categories else f"a number from {self.low:g} to {self.high:g}"
-        return f"{self.name} ({kind})"
+        return f"{self.name} ({'constant' if len(self.categories) == 1 else kind})"
 
 
 class Schema(Settings):

@@ -79,6 +79,12 @@ def _classes(entries: Sequence[Entry], report: Report) -> tuple[str, ...]:
             f"{report.source} has {len(classes):,} classes, and the limit is {MAX_CLASSES}: "
             "group them, choose another --class-column, or pass --ignore class"
         )
+    spellings: dict[str, list[str]] = {}
+    for label in classes:
+        spellings.setdefault(" ".join(label.casefold().split()).removesuffix(".0").rstrip("."), []).append(label)
+    for alike in spellings.values():
+        if len(alike) > 1:
+            report.remarks.append(f"the classes {' and '.join(map(repr, alike))} look alike, but are kept apart")
     return tuple(classes)
 
 

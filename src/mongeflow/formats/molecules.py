@@ -16,6 +16,8 @@ with needs_extra("chem"):
 CHARACTERS_PER_ATOM = 60
 
 _ISOTOPE = re.compile(r"(?<=\[)\d+")
+# RDKit wraps a large charge round to another.
+_LARGE_CHARGE = re.compile(r"[+-][1-9]\d+\]")
 _ATOM_NUMBER = re.compile(r":\d+(?=\])")
 
 
@@ -64,6 +66,8 @@ def _standardise(text: str, mixtures: str, max_nodes: int) -> tuple[object, list
             text, count = pattern.subn("", text)
             if count:
                 changes.append(("changed", cause))
+        if _LARGE_CHARGE.search(text):
+            raise Unencodable("a charge beyond 9", text)
         if "[H]" in text:
             changes.append(("changed", "explicit hydrogens made implicit"))
     if STEREO_MARK.search(text):

@@ -38,7 +38,7 @@ def picture_grid(entries: Sequence[Entry]) -> bytes:
     grid = Image.new("RGB", (columns * CELL, math.ceil(len(shown) / columns) * CELL), "white")
     for number, (entry, cell) in enumerate(zip(shown, cells, strict=True)):
         caption = filter(None, [str(entry.place), entry.label, None if entry.item else "invalid"])
-        ImageDraw.Draw(cell).text((6, 4), "  ".join(" ".join(caption).splitlines()), "#555555", font_size=13)
+        ImageDraw.Draw(cell).text((6, 4), " ".join(" | ".join(caption).split()), "#555555", font_size=13)
         grid.paste(cell, (number % columns * CELL, number // columns * CELL))
     content = io.BytesIO()
     grid.save(content, "PNG")

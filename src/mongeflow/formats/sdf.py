@@ -8,21 +8,26 @@ from mongeflow.datasets.extras import needs_extra
 from mongeflow.formats.entries import Entry, tags
 from mongeflow.formats.options import MAX_NODES, ReadOptions
 from mongeflow.formats.parallel import in_chunks
+from mongeflow.formats.report import Report
 from mongeflow.formats.text import open_text
 
 with needs_extra("chem"):
     from rdkit import Chem, rdBase
 
 END = "$$$$"
-# Stand where the SMILES would, and are not valid as such.
-UNREADABLE = "(an unreadable record)"
-HUGE = "(a record of too many atoms)"
+# These stand where the SMILES would, and are not valid as such.
+UNREADABLE = "a record that RDKit does not read"
+HUGE = f"a record of more than {4 * MAX_NODES:,} atoms"
 
 
-def read_sdf(path: Path, options: ReadOptions) -> Iterator[Entry]:
+def read_sdf(path: Path, options: ReadOptions, report: Report, samples: bool) -> Iterator[Entry]:
     """An entry for each record, at its first line. Hydrogens, isotopes and stereo marks are left to the rules."""
     for entries in in_chunks(partial(_entries, options=options), list(_records(path))):
-        yield from entries
+        for entry in entries:
+            if entry.item in (UNREADABLE, HUGE) and not samples:
+                report.skip(entry.item, entry.place)
+            else:
+                yield entry
 
 
 def _records(path: Path) -> Iterator[tuple[int, str]]:

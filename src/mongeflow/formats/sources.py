@@ -3,6 +3,7 @@
 import csv
 import gzip
 import os
+import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -89,7 +90,7 @@ def _by_suffix(path: Path, options: ReadOptions, report: Report, samples: bool) 
     elif suffix in SDF:
         from mongeflow.formats.sdf import read_sdf
 
-        yield from read_sdf(path, options)
+        yield from read_sdf(path, options, report, samples)
     elif suffix in GRAPH6:
         yield from networks.read_graph6(path, options, report)
     elif suffix == ".graphml":
@@ -151,11 +152,12 @@ def _tagged(entries: list[Entry], options: ReadOptions, report: Report) -> list[
     splits = {alias: split for split, aliases in SPLITS.items() for alias in aliases}
     kept = []
     for entry in entries:
-        split, text = splits.get((entry.split or "").lower()), entry.item if isinstance(entry.item, str) else ""
-        if labelled and not entry.label:
-            report.skip("no class", entry.place, text)
+        split = splits.get(unicodedata.normalize("NFKC", entry.split or "").lower().rstrip("."))
+        label = unicodedata.normalize("NFC", entry.label) if entry.label else None
+        if labelled and not label:
+            report.skip("no class", entry.place, entry.item if isinstance(entry.item, str) else "")
         elif divided and split is None:
             report.skip("a split other than train, validation or test (--ignore split)", entry.place, entry.split or "")
         else:
-            kept.append(Entry(entry.place, entry.item, entry.label or None, split))
+            kept.append(Entry(entry.place, entry.item, label, split))
     return kept

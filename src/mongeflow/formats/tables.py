@@ -14,7 +14,7 @@ from mongeflow.datasets.molecules import parse
 from mongeflow.formats.entries import Entry, find, tag_names
 from mongeflow.formats.options import ReadOptions
 from mongeflow.formats.report import Report
-from mongeflow.formats.text import from_text, open_text
+from mongeflow.formats.text import from_text, open_text, suffix_of
 
 # In order of preference. None is any white space.
 SEPARATORS = ("\t", ";", ",", "|", None)
@@ -38,7 +38,7 @@ def read_table(path: Path, options: ReadOptions, report: Report, samples: bool) 
     if not head.rows:
         return
     start, names = head.header(options)
-    column = head.column(names, options.column, f"{path}", "--samples-column" if samples else "--column")
+    column = head.column(names, options.column, path, "--samples-column" if samples else "--column")
     label, split = (None if samples else head.named(names, name) for name in tag_names(options))
     for given, found in ((options.class_column, label), (options.split_column, split)):
         if given and found is None:
@@ -162,7 +162,7 @@ class _Head:
         width = max(len(cells) for _, cells in self.rows)
         return int(wanted) - 1 if wanted.isdecimal() and 1 <= int(wanted) <= width else None
 
-    def column(self, names: list[str], wanted: str | None, source: str, option: str) -> int:
+    def column(self, names: list[str], wanted: str | None, source: Path, option: str) -> int:
         """The column of the SMILES: the `wanted` one, the one named for them, or the one that holds them."""
         if wanted is not None:
             if (number := self.named(names, wanted)) is None:
@@ -171,6 +171,9 @@ class _Head:
         by_name = [number for number, name in enumerate(names) if _SMILES_NAME.search(name)]
         most = max(self.counts.values(), default=0)
         by_content = sorted(number for number, count in self.counts.items() if count >= 0.9 * most)
+        # After the SMILES of a .smi file comes a name, even if it reads as a molecule.
+        if not names and suffix_of(source) == ".smi" and 2 * self.counts[0] >= most:
+            return 0
         candidates = [number for number in by_name if self.counts[number]] or by_name or by_content or [0]
         if len(candidates) > 1:
             both = " and ".join(_cell(names, number) or f"column {number + 1}" for number in candidates)

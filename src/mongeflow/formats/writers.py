@@ -55,9 +55,14 @@ def _table(entries: Sequence[Entry], separator: str) -> bytes:
     return text.getvalue().encode()
 
 
+def _warn_of_lost_classes(entries: Sequence[Entry], chosen: str, better: str) -> None:
+    if len({entry.label for entry in entries}) > 1:
+        LOG.warning("%s has no place for the samples' classes: %s files keep them", chosen, better)
+
+
 def _smiles(entries: Sequence[Entry]) -> bytes:
-    lines = (" ".join([entry.item or INVALID, *as_text(entry.label or "").split()]) for entry in entries)
-    return "".join(f"{line}\n" for line in lines).encode()
+    _warn_of_lost_classes(entries, "a list of SMILES", ".csv and .sdf")
+    return "".join(f"{entry.item or INVALID}\n" for entry in entries).encode()
 
 
 def _sdf(entries: Sequence[Entry]) -> bytes:
@@ -67,8 +72,7 @@ def _sdf(entries: Sequence[Entry]) -> bytes:
 
 
 def _graph6(entries: Sequence[Entry]) -> bytes:
-    if len({entry.label for entry in entries}) > 1:
-        LOG.warning("graph6 has no place for the samples' classes: .graphml and .npz files keep them")
+    _warn_of_lost_classes(entries, "graph6", ".graphml and .npz")
     return b"".join(nx.to_graph6_bytes(as_networkx(entry), header=False) for entry in entries)
 
 
