@@ -32,7 +32,7 @@ def _early_gw_values(problem: Problem, solver: Solver, pools: list[np.ndarray]) 
 
 
 def _labelled_costs(problem: Problem, solver: Solver, pools: list[np.ndarray]) -> list[np.ndarray]:
-    """The cost with every target under its one random labelling, up to a constant in each row and column."""
+    """The cost with every target under a labelling of its own, up to a constant in each row and column."""
     everyone = np.arange(len(problem.target))
     shuffled = problem.target.graphs.relabel(solver.solve(everyone, everyone)[0])
     first, second = problem.vectors(problem.source.graphs), problem.vectors(shuffled)
@@ -62,6 +62,8 @@ COUPLINGS: Mapping[str, Coupling] = MappingProxyType(
         "gm+out": Coupling("gm", _inner_values),
         "exact": Coupling("exact"),
         "exact+out": Coupling("exact", _inner_values),
+        "dfs": Coupling("dfs"),
+        "dfs+out": Coupling("dfs", _labelled_costs, pool=None),
     }
 )
 
@@ -116,8 +118,9 @@ def couple(
     """Give each source graph one target graph, relabelled to lie close to it. The source stays as it is.
 
     `coupling` is a name in `COUPLINGS`. An outer assignment uses every target once. It exchanges targets
-    only within a pool of at most `pool` graphs (by default 8, and the whole batch for "minibatch_ot") that
-    have the same node count and the same entry in `labels` (B,). The other arguments are those of `align`.
+    only within a pool of at most `pool` graphs (by default 8, and the whole batch for "minibatch_ot" and
+    "dfs+out") that have the same node count and the same entry in `labels` (B,). The other arguments are those
+    of `align`.
     """
     preset = choose(COUPLINGS, coupling, "coupling")
     options = Options(effort, seed, no_edge_channel)

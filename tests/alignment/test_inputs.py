@@ -75,7 +75,7 @@ def test_padding_is_ignored(name, scattered):
     assert found.cost[3] == 0
     for b in np.flatnonzero(sizes):
         assert found.cost[b] == pytest.approx(costs(unpadded(source, b), unpadded(found.target, b))[0])
-        if COUPLINGS[name].inner not in ("random", "best_of"):
+        if COUPLINGS[name].inner not in ("random", "best_of", "dfs"):
             alone = mf.align(unpadded(source, b), unpadded(target, found.index[b]), COUPLINGS[name].inner)
             assert found.cost[b] == pytest.approx(alone.cost[0])
 

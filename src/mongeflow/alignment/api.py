@@ -37,10 +37,11 @@ def align(
     device, and carry no gradient.
 
     Args:
-        method: "gm", "gw", "exact", "flb", "degree", "best_of" or "random".
-        seed: for "random" and "best_of"; the other methods are deterministic.
+        method: "gm", "gw", "exact", "flb", "degree", "best_of" or "random". "dfs" ignores the cost, and numbers
+            the target's nodes depth first, for networks that see each node's place.
+        seed: for "random", "best_of" and "dfs"; the other methods are deterministic.
         effort: swaps for "gm", iterations for "gw", permutations for "best_of"; the others ignore it.
-        no_edge_channel: the channel of one-hot edges that means "no edge", skipped by "flb" and "degree".
+        no_edge_channel: the channel of one-hot edges that means "no edge", skipped by "flb", "degree" and "dfs".
         threads: by default OMP_NUM_THREADS if it is set, else the usable cores. It never changes the result.
     """
     solver, options = choose(METHODS, method, "method"), Options(effort, seed, no_edge_channel)

@@ -102,11 +102,17 @@ def _random(problem: Problem, options: Options) -> Solver:
     return _best_of(problem, Options(1, options.seed))
 
 
-def _sorting(problem: Problem, options: Options, score: Callable[[Batch, np.ndarray], np.ndarray]) -> Solver:
-    """Pair nodes by their rank under `score(batch, channel weights)`; the value is the mean squared gap."""
+def _edge_channels(problem: Problem, options: Options) -> np.ndarray:
+    """(Ce,): 1 for each channel, and 0 for the one that means "no edge"."""
     channels = np.ones(problem.channels)
     if options.no_edge_channel is not None:
         channels[whole_number("no_edge_channel", options.no_edge_channel, 0, problem.channels - 1)] = 0
+    return channels
+
+
+def _sorting(problem: Problem, options: Options, score: Callable[[Batch, np.ndarray], np.ndarray]) -> Solver:
+    """Pair nodes by their rank under `score(batch, channel weights)`; the value is the mean squared gap."""
+    channels = _edge_channels(problem, options)
 
     def ranked(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
         scores = score(batch, np.tile(channels, problem.size))
@@ -142,6 +148,20 @@ def _flb(problem: Problem, options: Options) -> Solver:
         return np.asarray(np.sqrt(total / np.maximum(batch.sizes, 1)[:, None]))
 
     return _sorting(problem, options, eccentricity)
+
+
+def _dfs(problem: Problem, options: Options) -> Solver:
+    """Number the target's nodes depth first, whatever the source. A link is the last channel above 1/2, from 1."""
+    from mongeflow.alignment.kernels.depth_first import depth_first
+
+    problem.prepare()
+    target = problem.target
+    links = np.zeros(target.edges.shape[:3], np.int32)
+    for channel in np.flatnonzero(_edge_channels(problem, options)):
+        links[target.edges[..., channel] > 0.5] = channel + 1
+    orders = np.arange(problem.size)[None].repeat(len(target), axis=0)
+    depth_first(links, target.sizes, np.random.default_rng(options.seed).random(orders.shape), orders)
+    return Solver(lambda rows, columns: (orders[columns], np.zeros(len(rows))), 0.1, gives_cost=False)
 
 
 def _planes(problem: Problem, relaxed: bool) -> tuple[np.ndarray, ...]:
@@ -200,6 +220,7 @@ METHODS: Mapping[str, Callable[[Problem, Options], Solver]] = MappingProxyType(
         "best_of": _best_of,
         "degree": _degree,
         "flb": _flb,
+        "dfs": _dfs,
         "gw": _gw,
         "gm": _gm,
         "exact": _exact,

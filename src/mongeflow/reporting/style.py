@@ -14,8 +14,8 @@ from mongeflow.files import atomic
 WIDTH = 7.0
 
 _PALETTE = seaborn.color_palette("colorblind")
-COLOURS = {name: _PALETTE[k] for name, k in zip(COUPLINGS, (7, 1, 6, 4, 9, 0, 5, 8, 2, 3, 3, 5), strict=True)}
-MARKERS = dict(zip(COUPLINGS, "Xv^<so>pDP*h", strict=True))
+COLOURS = {name: _PALETTE[k] for name, k in zip(COUPLINGS, (7, 1, 6, 4, 9, 0, 5, 8, 2, 3, 3, 5, 8, 2), strict=True)}
+MARKERS = dict(zip(COUPLINGS, "Xv^<so>pDP*hd8", strict=True))
 
 
 def use_style() -> None:
