@@ -4,7 +4,7 @@ SCALE ?= default
 CORES ?= 8
 VENV ?= .venv
 SNAKEMAKE = $(VENV)/bin/snakemake --cores $(CORES)
-TARGETS = tables figures extra_couplings long_budget ablation all estimate
+TARGETS = tables figures extra_couplings long_budget ablation few_step own_data all estimate
 
 .PHONY: $(TARGETS) report reference test lint install
 

@@ -25,13 +25,13 @@ rule tables:
     input:
         rules.settings.output,
         expand(TABLE, name=CONTROLLED_TABLES),
-        expand(FIGURE, name=FIGURES),
+        expand(FIGURE, name=CONTROLLED_FIGURES),
 
 
 rule figures:
-    """Every figure."""
+    """The figures of the paper's controlled experiments."""
     input:
-        expand(FIGURE, name=FIGURES),
+        expand(FIGURE, name=CONTROLLED_FIGURES),
 
 
 rule extra_couplings:
@@ -52,9 +52,24 @@ rule ablation:
         expand(TABLE, name="ablation"),
 
 
+rule few_step:
+    """The few-step recipe: its table, figure and ablation, and the molecule models with their cards."""
+    input:
+        expand(TABLE, name=FEW_STEP_TABLES),
+        expand(FIGURE, name="few_step"),
+        expand(PRETRAINED, dataset=["qm9", "zinc"]),
+
+
+rule own_data:
+    """A table of couplings for each of your own data sets."""
+    input:
+        expand(TABLE, name=OWN_TABLES),
+
+
 rule all:
     """Every table and figure."""
     input:
         rules.settings.output,
         expand(TABLE, name=TABLES),
         expand(FIGURE, name=FIGURES),
+        rules.few_step.input,

@@ -12,6 +12,11 @@ data:
   molecules: null
   qm9_test_list: null
 
+# Your own data. `snakemake --cores 8 own_data` writes results/tables/own_NAME.md for each entry NAME, such as
+#   datasets:
+#     mine: {path: data/mine.csv, training_steps: 3000}
+datasets: {}
+
 costs:
   pairs: 300
   repeats: 30
@@ -91,3 +96,62 @@ experiments:
   zinc_input_noise: {like: zinc_rrwp, training: {input_noise: 0.5}}
   zinc_self_conditioning: {like: zinc_input_noise, model: {self_conditioning: true}}
   zinc_bond_weight: {like: zinc_self_conditioning, training: {bond_weight: 5}}
+
+  # The few-step recipe
+  qm9_few_step:
+    dataset: qm9
+    couplings: [gm+out]
+    seeds: [0]
+    model: {network: belief, source: gaussian, widths: [96, 16], feed_forward: [192, 32], layers: 6, heads: 4,
+            time_embedding: 16, walks: true}
+    training: {epochs: 18, batch: 128, optimiser: muon, rate: 0.006, warm_up: 0.01, weight_decay: 0.04, clip: 0.01,
+               ema: 0.99, loss: joint, horizon: 0.65, pool: 16, node_weight: 6}
+    solver: {horizon: 0.6, extrapolation: 0.8, gain: 1.3}
+    sampling: {steps: [1, 2, 5, 25], count: 10000, repeats: 3}
+
+  zinc_few_step:
+    like: qm9_few_step
+    dataset: zinc
+    couplings: [dfs+out]
+    model: {widths: [128, 16], feed_forward: [256, 32], layers: 8, positions: true}
+    training: {epochs: 5.5, batch: 64, rate: 0.004, pool: 512, node_weight: 24}
+
+  sbm_few_step:
+    like: qm9_few_step
+    dataset: sbm
+    seeds: [0, 1, 2]
+    model: {source: centred, input_shift: 0.5, input_scale: 4}
+    training: {epochs: 60, batch: 64, horizon: 1, node_weight: 1}
+    solver: {horizon: 1, extrapolation: 0.5, gain: 1}
+    sampling: {count: 100, repeats: 5}
+
+  # Its ablation, on a short budget: the couplings, and then one change at a time.
+  sbm_short:
+    like: sbm_few_step
+    couplings: [gm+out, random]
+    seeds: [0]
+    training: {epochs: 8}
+    sampling: {steps: [2, 5], repeats: 20}
+  qm9_short:
+    like: qm9_few_step
+    couplings: [gm+out, random]
+    training: {epochs: 1}
+    sampling: {steps: [2, 5], count: 3000, repeats: 1}
+  zinc_short:
+    like: zinc_few_step
+    couplings: [dfs+out, dfs, random]
+    model: {widths: [96, 16], feed_forward: [192, 32], layers: 6}
+    training: {epochs: 0.2, batch: 32, rate: 0.006}
+    sampling: {steps: [5], count: 1500, repeats: 1}
+  zinc_short_gm:
+    {like: zinc_short, couplings: [gm+out], model: {positions: false}, training: {pool: 8, node_weight: 6}}
+  zinc_short_small_pool: {like: zinc_short, couplings: [dfs+out], training: {pool: 32}}
+  zinc_short_xey:
+    like: zinc_short_gm
+    model: {network: xey, widths: [32, 16, 32], feed_forward: [64, 32, 64], walks: false, input_scale: 2}
+  zinc_short_no_walks: {like: zinc_short, couplings: [dfs+out], model: {walks: false}}
+  zinc_short_adamw: {like: zinc_short, couplings: [dfs+out], training: {optimiser: adamw}}
+  zinc_short_mean_loss: {like: zinc_short, couplings: [dfs+out], training: {loss: means}}
+  zinc_short_all_times: {like: zinc_short, couplings: [dfs+out], training: {horizon: 1}, solver: {horizon: 1}}
+  zinc_short_no_extrapolation: {like: zinc_short, couplings: [dfs+out], model_of: zinc_short, solver: {extrapolation: 0}}
+  zinc_short_no_gain: {like: zinc_short, couplings: [dfs+out], model_of: zinc_short, solver: {gain: 1}}

@@ -9,13 +9,14 @@ from mongeflow.datasets.public import QM9_ELEMENTS
 from mongeflow.datasets.synthetic import sbm
 from mongeflow.flow.paths import to_device
 from mongeflow.flow.sources import draw_source
-from mongeflow.models.network import Network
+from mongeflow.models.build import build
 from mongeflow.settings import Model, Recipe, Runtime
 
 CPU = torch.device("cpu")
 EAGER = Runtime(device="cpu", precision="float32", compile="never")
 SMALL = {"widths": (16, 8, 16), "feed_forward": (16, 8, 16), "layers": 2, "heads": 2, "time_embedding": 8}
 CATFLOW = {"rrwp": 4, "structural_statistics": True, "self_conditioning": True}
+BELIEF = {"network": "belief", "widths": (16, 8), "feed_forward": (32, 8), "heads": 2, "walks": True}
 SMILES = ["C", "O", "CO", "C#N", "CCO", "CC=O", "C1CC1", "CC(N)=O", "C[NH3+]", "OC1CC1", "FC(F)F", "C1CCOC1"]
 
 
@@ -34,7 +35,7 @@ def recipe(model=None, training=None, **others):
 def random_network(space, **settings):
     """A network with every weight random: a fresh one's layers are the identity."""
     torch.manual_seed(0)
-    network = Network(space, Model(**SMALL | settings))
+    network = build(space, Model(**SMALL | settings))
     with torch.no_grad():
         for parameter in network.parameters():
             parameter += 0.1 * torch.randn_like(parameter)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from mongeflow.coupling import COUPLINGS
+from mongeflow.coupling import COUPLINGS, MAX_POOL
 
 
 def _not_boolean(value: Any) -> Any:
@@ -25,6 +25,7 @@ Real = Annotated[float, BeforeValidator(_not_boolean)]
 Positive = Annotated[Real, Field(gt=0)]
 NonNegative = Annotated[Real, Field(ge=0)]
 Share = Annotated[Real, Field(ge=0, lt=1)]
+Horizon = Annotated[Real, Field(gt=0, le=1)]
 CouplingName = Annotated[str, BeforeValidator(_known_coupling)]
 
 
@@ -35,11 +36,11 @@ class Settings(BaseModel):
 
 
 class Model(Settings):
-    """A flow: its source and its network. Triples are the node, edge and global streams."""
+    """A flow: its source and its network. Widths are those of the node, the edge and, in XEy, the global stream."""
 
-    source: Literal["uniform", "gaussian", "rings"] = "gaussian"
-    widths: tuple[Count, Count, Count] = (128, 64, 128)
-    feed_forward: tuple[Count, Count, Count] = (256, 128, 256)
+    source: Literal["uniform", "gaussian", "centred", "rings"] = "gaussian"
+    widths: tuple[Count, ...] = (128, 64, 128)
+    feed_forward: tuple[Count, ...] = (256, 128, 256)
     layers: Count = 6
     heads: Count = 8
     time_embedding: Annotated[Count, Field(multiple_of=2)] = 64
@@ -48,9 +49,21 @@ class Model(Settings):
     rrwp: Natural = 0
     structural_statistics: bool = False
     self_conditioning: bool = False
+    network: Literal["xey", "belief"] = "xey"
+    walks: bool = False
+    positions: bool = False
 
     @model_validator(mode="after")
-    def _heads_divide_width(self) -> Self:
+    def _fits_its_network(self) -> Self:
+        streams = 3 if self.network == "xey" else 2
+        if not len(self.widths) == len(self.feed_forward) == streams:
+            raise ValueError(f"the {self.network} network takes {streams} widths and {streams} feed_forward widths")
+        foreign = (
+            ("walks", "positions") if self.network == "xey" else ("rrwp", "structural_statistics", "self_conditioning")
+        )
+        for name in foreign:
+            if getattr(self, name):
+                raise ValueError(f"the {self.network} network does not take {name}")
         if self.widths[0] % self.heads:
             raise ValueError(f"heads ({self.heads}) must divide the node width ({self.widths[0]})")
         return self
@@ -65,7 +78,10 @@ class FineTuning(Settings):
 
 
 class Training(Settings):
-    """The optimisation. `warm_up` is the share of the first stage in which the rate rises linearly."""
+    """The optimisation. `warm_up` is the share of the first stage in which the rate rises linearly.
+
+    The first stage ends after `epochs`, or after `minutes` if that comes first.
+    """
 
     epochs: Positive = 100.0
     batch: Count = 32
@@ -78,12 +94,37 @@ class Training(Settings):
     input_noise: NonNegative = 0.0
     bond_weight: Positive = 1.0
     fine_tuning: FineTuning = FineTuning()
+    minutes: Positive | None = None
+    optimiser: Literal["adamw", "muon"] = "adamw"
+    loss: Literal["means", "joint"] = "means"
+    horizon: Horizon = 1.0
+    pool: Annotated[Count, Field(le=MAX_POOL)] | None = None
+    node_weight: Positive = 1.0
+
+    @model_validator(mode="after")
+    def _has_one_clock(self) -> Self:
+        if self.minutes and self.fine_tuning.epochs:
+            raise ValueError("minutes cannot be combined with fine_tuning")
+        return self
 
     def stage_steps(self, graphs: int) -> tuple[int, int]:
         """The optimiser steps of the two stages on a set of `graphs` graphs."""
         per_epoch = graphs / (self.batch * self.accumulation)
         second = max(1, round(self.fine_tuning.epochs * per_epoch)) if self.fine_tuning.epochs else 0
         return max(1, round(self.epochs * per_epoch)), second
+
+
+class Solver(Settings):
+    """How a flow is sampled. The defaults are Euler steps on a uniform grid.
+
+    The network is called at equally spaced times below `horizon`, and the last step runs on to t = 1.
+    `extrapolation` adds that share of the last change in the prediction: 1/2 is the Adams-Bashforth method.
+    `gain` multiplies each predicted categorical endpoint, which makes up for the blur of a long step.
+    """
+
+    horizon: Horizon = 1.0
+    extrapolation: NonNegative = 0.0
+    gain: Positive = 1.0
 
 
 class Runtime(Settings):
@@ -101,3 +142,4 @@ class Recipe(Settings):
     training: Training = Training()
     coupling: CouplingName = "gw+out"
     seed: Natural = 0
+    solver: Solver = Solver()

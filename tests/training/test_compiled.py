@@ -2,7 +2,7 @@ import copy
 
 import pytest
 import torch
-from tiny import assert_close, molecules, noise, random_network
+from tiny import BELIEF, assert_close, molecules, noise, random_network
 
 from mongeflow.flow.heads import head_for
 from mongeflow.models.runtime import compile_layers, will_compile
@@ -10,9 +10,10 @@ from mongeflow.settings import Runtime
 
 
 @pytest.mark.skipif(not will_compile(Runtime(), float("inf")), reason="torch.compile needs a C++ compiler")
-def test_one_compilation_serves_every_layer_and_size_with_the_eager_gradients():
+@pytest.mark.parametrize("settings", [{}, BELIEF], ids=["xey", "belief"])
+def test_one_compilation_serves_every_layer_and_size_with_the_eager_gradients(settings):
     space = molecules().space
-    eager = random_network(space)
+    eager = random_network(space, **settings)
     compiled = copy.deepcopy(eager)
     # Both numbers equal a width, and must still not be compiled in.
     compile_layers(compiled, 16, 8, gradients=True)

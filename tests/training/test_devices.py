@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from tiny import CATFLOW, EAGER, blocks, molecules, noise, recipe
+from tiny import BELIEF, CATFLOW, EAGER, blocks, molecules, noise, recipe
 
 from mongeflow.flow.euler import trajectory
 from mongeflow.flow.paths import to_device
@@ -11,6 +11,8 @@ from mongeflow.training.trainer import Trainer, train
 
 META = torch.device("meta")
 CASES = {"velocity": (blocks(labelled=True), recipe()), "endpoint": (molecules(), recipe(CATFLOW))}
+CASES["belief"] = molecules(), recipe(BELIEF | {"positions": True}, {"optimiser": "muon", "loss": "joint"})
+CASES["belief_velocity"] = blocks(labelled=True), recipe(BELIEF, {"optimiser": "muon", "loss": "joint"})
 cases = pytest.mark.parametrize(("data", "chosen"), CASES.values(), ids=CASES)
 
 

@@ -9,6 +9,7 @@ from mongeflow.flow.euler import trajectory
 from mongeflow.flow.heads import head_for
 from mongeflow.flow.paths import to_device
 from mongeflow.flow.sources import draw_source
+from mongeflow.settings import Solver
 
 
 class Field:
@@ -54,6 +55,25 @@ def test_euler_steps_follow_the_textbook_recurrence(steps):
     assert_close(end, Graphs(source.edges * (1 + 1 / steps) ** steps, source.nodes + (steps - 1) / (2 * steps)))
 
 
+def test_extrapolating_by_a_half_is_the_adams_bashforth_method():
+    space, values = blocks().space, [1, 1.2]
+    source = noise(space, 2, 4)
+    while len(values) <= 5:
+        values.append(values[-1] + 0.2 * (1.5 * values[-1] - 0.5 * values[-2]))
+    *_, end = trajectory(Field(space, lambda z, t: z), source, 5, solver=Solver(extrapolation=0.5))
+    assert_close(end, Graphs(values[-1] * source.edges, values[-1] * source.nodes))
+
+
+def test_steps_below_a_horizon_follow_the_amplified_endpoint_and_the_last_ends_at_the_endpoint():
+    data, times = molecules(), []
+    target, source = to_device(data.groups[3].features(data.space), CPU), noise(data.space, len(data.groups[3]), 4)
+    field = Field(data.space, lambda z, t: times.append(t[0].item()) or Graphs(50 * target.edges, 50 * target.nodes))
+    _, second, end = trajectory(field, source, 3, solver=Solver(horizon=0.6, extrapolation=0.8, gain=1.5))
+    assert times == pytest.approx([0, 0.2, 0.4])
+    assert_close(second, Graphs(0.6 * source.edges + 0.6 * target.edges, 0.6 * source.nodes + 0.6 * target.nodes))
+    assert_close(end, target)
+
+
 def test_a_certain_endpoint_is_reached_on_a_straight_line_and_passed_on_as_the_guess():
     data = molecules()
     group = data.groups[3]
@@ -68,7 +88,9 @@ def test_a_certain_endpoint_is_reached_on_a_straight_line_and_passed_on_as_the_g
     assert_close(field.guesses[1], target)
 
 
-@pytest.mark.parametrize(("kind", "mean", "std"), [("uniform", 0.5, 12**-0.5), ("gaussian", 0, 0.5)])
+@pytest.mark.parametrize(
+    ("kind", "mean", "std"), [("uniform", 0.5, 12**-0.5), ("gaussian", 0, 0.5), ("centred", 0.5, 0.3)]
+)
 def test_sources_are_mirrored_and_have_their_moments(kind, mean, std):
     source = draw_source(kind, molecules().space, 500, 6, np.random.default_rng(0))
     assert np.array_equal(source.edges, source.edges.swapaxes(1, 2))

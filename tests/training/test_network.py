@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import torch
 from scipy import stats
-from tiny import CATFLOW, assert_close, blocks, molecules, noise, random_network, relabelled
+from tiny import BELIEF, CATFLOW, assert_close, blocks, molecules, noise, random_network, relabelled
 
 from mongeflow import align
 from mongeflow.flow.euler import trajectory
@@ -17,6 +17,8 @@ CASES = {
     "conditional": (blocks(labelled=True).space, {"self_conditioning": True}),
     "endpoint": (molecules().space, {}),
     "catflow": (molecules().space, CATFLOW),
+    "belief": (molecules().space, BELIEF),
+    "belief_velocity": (blocks(labelled=True).space, BELIEF),
 }
 cases = pytest.mark.parametrize(("space", "settings"), CASES.values(), ids=CASES)
 

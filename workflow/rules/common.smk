@@ -25,12 +25,14 @@ try:
 except ValueError as error:
     raise WorkflowError(str(error)) from None
 
-EXPERIMENTS = SETTINGS.experiments
+OWN = {f"own_{name}": entry for name, entry in SETTINGS.datasets.items()}
+EXPERIMENTS = SETTINGS.experiments | OWN
 SUBFOLDER = "" if SETTINGS.scale == "default" else f"/{SETTINGS.scale}"
 RESULTS = f"results{SUBFOLDER}"
 KERNELS = f"{RESULTS}/kernels.done"
 DATA = f"{RESULTS}/data/{{dataset}}"
 RUN = f"{RESULTS}/runs/{{experiment}}/{{coupling}}/seed{{seed}}"
+PRETRAINED = f"{RESULTS}/pretrained/{{dataset}}"
 TABLE = [f"{RESULTS}/tables/{{name}}.{suffix}" for suffix in ("csv", "md", "tex")]
 FIGURE = [f"figures{SUBFOLDER}/{{name}}.{suffix}" for suffix in ("png", "pdf")]
 
@@ -58,14 +60,18 @@ def log_file(name):
     return f"{RESULTS}/logs/{name}.log"
 
 
+def dataset_of(name):
+    return name if name in OWN else EXPERIMENTS[name].dataset
+
+
 def data_of(wildcards):
-    return DATA.format(dataset=EXPERIMENTS[wildcards.experiment].dataset)
+    return DATA.format(dataset=dataset_of(wildcards.experiment))
 
 
 def runs(name, file, *, extra=False, real=False, seeds=None):
     """`file` in each run of an experiment, with its extra couplings and its real data if asked."""
     experiment = EXPERIMENTS[name]
-    couplings = dict.fromkeys(experiment.couplings + experiment.extra_couplings * extra + [REAL] * real)
+    couplings = dict.fromkeys(experiment.couplings + (experiment.extra_couplings if extra else []) + [REAL] * real)
     return expand(f"{RUN}/{file}", experiment=name, coupling=list(couplings), seed=experiment.seeds[:seeds])
 
 

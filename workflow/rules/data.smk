@@ -31,6 +31,21 @@ rule prepare:
         JOB
 
 
+rule read:
+    input:
+        lambda wildcards: os.path.expanduser(OWN[wildcards.name].path),
+    output:
+        directory(DATA.format(dataset="{name}")),
+    log:
+        log_file("read.{name}"),
+    wildcard_constraints:
+        name=r"own_\w+",
+    params:
+        job=lambda wildcards: job("read", options=OWN[wildcards.name].read, split=SETTINGS.score_on),
+    shell:
+        JOB
+
+
 rule embed:
     input:
         DATA,

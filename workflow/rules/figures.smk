@@ -1,6 +1,6 @@
 """Figures."""
 
-FIGURES = {
+CONTROLLED_FIGURES = {
     "ring_interpolation": runs("rings", "trace.npz", seeds=1),
     "metric_against_steps": cells("sbm", "molecules"),
     "qm9_samples": runs("qm9", "samples", seeds=1),
@@ -9,6 +9,7 @@ FIGURES = {
     "timing_breakdown": cells("timing"),
     "saving_against_time": cells("aligners"),
 }
+FIGURES = CONTROLLED_FIGURES | {"few_step": cells("few_step")}
 
 
 rule figure:

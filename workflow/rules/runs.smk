@@ -2,27 +2,36 @@
 
 
 def recipe(name, **others):
-    return {"model": EXPERIMENTS[name].model, "training": EXPERIMENTS[name].training, **others}
+    return EXPERIMENTS[name].model_dump(include={"model", "training", "solver"}) | others
 
 
 def train_job(wildcards):
-    chosen = recipe(wildcards.experiment, coupling=wildcards.coupling, seed=int(wildcards.seed))
-    return job("train", recipe=chosen, runtime=SETTINGS.runtime)
+    name, run = wildcards.experiment, {"coupling": wildcards.coupling, "seed": int(wildcards.seed)}
+    if name not in OWN:
+        return job("train", recipe=recipe(name, **run), runtime=SETTINGS.runtime)
+    # A depth-first order is of no use unless nodes know their places, and all couplings get the same network.
+    positions = any(coupling.startswith("dfs") for coupling in OWN[name].couplings)
+    return job("train", own={"steps": OWN[name].training_steps, "positions": positions, **run}, runtime=SETTINGS.runtime)
 
 
 def sample_job(wildcards):
-    experiment = EXPERIMENTS[wildcards.experiment]
-    return job("sample", dataset=experiment.dataset, sampling=experiment.sampling, runtime=SETTINGS.runtime)
+    chosen = EXPERIMENTS[wildcards.experiment].model_dump(include={"sampling", "solver"})
+    return job("sample", dataset=dataset_of(wildcards.experiment), runtime=SETTINGS.runtime, **chosen)
+
+
+def trainer_of(name):
+    """The experiment whose models this one samples."""
+    return getattr(EXPERIMENTS[name], "model_of", None) or name
 
 
 def real_job(wildcards):
-    experiment = EXPERIMENTS[wildcards.experiment]
-    sizes = experiment.sampling.model_dump(exclude={"steps"})
-    return job("draw_real", dataset=experiment.dataset, seed=int(wildcards.seed), split=SETTINGS.score_on, **sizes)
+    name = wildcards.experiment
+    sizes = EXPERIMENTS[name].sampling.model_dump(exclude={"steps"})
+    return job("draw_real", dataset=dataset_of(name), seed=int(wildcards.seed), split=SETTINGS.score_on, **sizes)
 
 
 def score_needs(wildcards):
-    molecular = DATASETS[EXPERIMENTS[wildcards.experiment].dataset].elements
+    molecular = wildcards.experiment not in OWN and DATASETS[dataset_of(wildcards.experiment)].elements
     return f"{data_of(wildcards)}.chemnet.npz" if molecular else KERNELS
 
 
@@ -45,7 +54,7 @@ rule train:
 
 rule sample:
     input:
-        f"{RUN}/model",
+        lambda wildcards: f"{RUN}/model".replace("{experiment}", trainer_of(wildcards.experiment)),
     output:
         directory(f"{RUN}/samples"),
     log:
@@ -94,5 +103,19 @@ rule trace_rings:
         log_file("trace_rings.{experiment}.{coupling}.{seed}"),
     params:
         job=job("trace_rings", sampling=EXPERIMENTS["rings"].sampling),
+    shell:
+        JOB
+
+
+rule package:
+    input:
+        lambda wildcards: runs(f"{wildcards.dataset}_few_step", "model")[0],
+        TABLE[0].format(name="few_step"),
+    output:
+        directory(PRETRAINED),
+    log:
+        log_file("package.{dataset}"),
+    params:
+        job=job("package"),
     shell:
         JOB

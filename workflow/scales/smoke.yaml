@@ -34,3 +34,25 @@ experiments:
     sampling: {count: 20}
   zinc_rrwp:
     training: {epochs: 2}
+  qm9_few_step:
+    model: &tiny_belief {widths: [16, 8], feed_forward: [16, 8], layers: 1}
+    training: {epochs: 8, batch: 16}
+    sampling: {steps: [1, 5], count: 30, repeats: 1}
+  zinc_few_step:
+    model: *tiny_belief
+    training: {epochs: 3, batch: 8, pool: 16}
+  sbm_few_step:
+    seeds: [0]
+    training: {epochs: 8}
+    sampling: {count: 20, repeats: 2}
+  sbm_short:
+    sampling: {repeats: 2}
+  qm9_short:
+    sampling: {count: 30}
+  zinc_short:
+    couplings: [dfs+out, random]
+    model: *tiny_belief
+    training: {epochs: 1, batch: 8}
+    sampling: {count: 20}
+  zinc_short_small_pool:
+    training: {pool: 8}

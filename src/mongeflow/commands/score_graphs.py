@@ -11,15 +11,9 @@ from mongeflow.formats.features import Mismatch, encode_graphs
 from mongeflow.formats.inference import infer_schema
 from mongeflow.formats.options import ReadOptions
 from mongeflow.formats.report import Report
-from mongeflow.metrics import graph_scores
+from mongeflow.metrics.graphs import MOST_GRAPHS, affordable_for_nna, graph_scores
 from mongeflow.metrics.isomorphism import diversity
 from mongeflow.progress import LOG
-
-# MMD takes time in the square of the number of graphs.
-MOST_GRAPHS = 5_000
-# FGW-NNA takes time in the square of the number of graphs and the cube of their size. This bounds the root of that.
-NNA_BUDGET = 16_000
-FEWEST_FOR_NNA = 10
 
 
 def evaluate_graphs(samples: list[Entry], real: Real, options: ReadOptions, notes: list[str]) -> Evaluation:
@@ -31,11 +25,10 @@ def evaluate_graphs(samples: list[Entry], real: Real, options: ReadOptions, note
     schema = _shared_schema(samples, real.reference + real.held_out + real.train, options, notes)
     known = encode_graphs(real.train, schema)
     sizes = {entry.item.size for entry in samples + real.reference}
-    nna_graphs = int(NNA_BUDGET / max(*sizes, 10) ** 1.5)
-    if len(sizes) > 1 or nna_graphs < FEWEST_FOR_NNA:
+    nna_graphs = affordable_for_nna(sizes)
+    if not nna_graphs:
         cause = "one node count" if len(sizes) > 1 else "smaller graphs"
         notes.append(f"FGW-NNA needs {cause}")
-        nna_graphs = 0
     elif nna_graphs < min(len(samples), len(real.reference)):
         notes.append(f"FGW-NNA is from a random {nna_graphs} graphs of each side")
 

@@ -19,7 +19,7 @@ REPORT = "reading.csv"
 # Holds the checkpoints, and is removed once the model is complete.
 UNFINISHED = "unfinished-training"
 CHECKPOINT_SECONDS = 30.0
-MODEL_FILES = ("weights.safetensors", "losses.npy", schema.FILE_NAME, REPORT)
+MODEL_FILES = ("weights.safetensors", "losses.safetensors", schema.FILE_NAME, REPORT)
 
 
 def train(

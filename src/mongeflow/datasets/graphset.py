@@ -62,6 +62,10 @@ class Group:
     def take(self, rows: np.ndarray | slice) -> "Group":
         return Group(self.edges[rows], self.nodes[rows], self.label)
 
+    def draw(self, count: int, rng: np.random.Generator) -> "Group":
+        """`count` graphs, which repeat only if the group has fewer."""
+        return self.take(rng.choice(len(self), count, replace=len(self) < count))
+
     def features(self, space: Space) -> Graphs:
         """The graphs as float32 arrays, with categories one-hot and a zero edge diagonal."""
         if not space.categorical:

@@ -11,7 +11,7 @@ from pathlib import Path
 from mongeflow.experiments.job import Job
 from mongeflow.experiments.usage import peak_megabytes
 from mongeflow.files import write_text
-from mongeflow.progress import LOG
+from mongeflow.progress import LOG, Progress
 
 
 def main() -> None:
@@ -29,6 +29,7 @@ def main() -> None:
         LOG.addHandler(handler)
     LOG.setLevel(logging.INFO)
     LOG.propagate = False
+    Progress.bars = False
 
     start, stage = time.monotonic(), arguments.settings["stage"]
     try:

@@ -8,7 +8,8 @@ from pydantic import AfterValidator, Field, ValidationError, field_validator, mo
 from mongeflow.alignment import MAX_EXACT_SIZE
 from mongeflow.coupling import COUPLINGS
 from mongeflow.datasets.catalogue import DATASETS, DatasetName
-from mongeflow.settings import Count, CouplingName, Model, Natural, Positive, Runtime, Settings, Training
+from mongeflow.formats.options import ReadOptions
+from mongeflow.settings import Count, CouplingName, Model, Natural, Positive, Runtime, Settings, Solver, Training
 
 ExperimentName = Literal[
     "rings",
@@ -22,8 +23,24 @@ ExperimentName = Literal[
     "zinc_input_noise",
     "zinc_self_conditioning",
     "zinc_bond_weight",
+    "qm9_few_step",
+    "zinc_few_step",
+    "sbm_few_step",
+    "sbm_short",
+    "qm9_short",
+    "zinc_short",
+    "zinc_short_gm",
+    "zinc_short_small_pool",
+    "zinc_short_xey",
+    "zinc_short_no_walks",
+    "zinc_short_adamw",
+    "zinc_short_mean_loss",
+    "zinc_short_all_times",
+    "zinc_short_no_extrapolation",
+    "zinc_short_no_gain",
 ]
 CostDataset = Literal["sbm", "qm9", "zinc"]
+HOLDOUT = 0.1
 Item = TypeVar("Item")
 
 
@@ -46,7 +63,10 @@ class Sampling(Settings):
 
 
 class Experiment(Settings):
-    """One run for each coupling and seed. All runs share the other settings."""
+    """One run for each coupling and seed. All runs share the other settings.
+
+    With `model_of`, nothing is trained: that experiment's models are sampled with this one's `solver`.
+    """
 
     dataset: DatasetName
     couplings: Choices[CouplingName]
@@ -55,6 +75,8 @@ class Experiment(Settings):
     model: Model
     training: Training
     sampling: Sampling
+    solver: Solver = Solver()
+    model_of: ExperimentName | None = None
 
     @model_validator(mode="after")
     def _fits_its_data(self) -> Self:
@@ -75,6 +97,23 @@ class Experiment(Settings):
             if COUPLINGS[name].inner == "exact" and dataset.largest > MAX_EXACT_SIZE:
                 raise ValueError(f"couplings: {name} takes up to {MAX_EXACT_SIZE} nodes, not {dataset.largest}")
         return self
+
+
+class OwnData(Settings):
+    """A user's file. Each coupling trains the few-step recipe on it for `training_steps`, once for each seed."""
+
+    path: str
+    read: ReadOptions = ReadOptions(holdout=HOLDOUT)
+    couplings: Choices[CouplingName] = ["random", "minibatch_ot", "gw", "gw+out", "gm+out", "dfs+out"]  # noqa: RUF012
+    seeds: Choices[Natural] = [0]  # noqa: RUF012
+    training_steps: Count = 3000
+    sampling: Sampling = Sampling(steps=[5, 25], count=1000, repeats=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_other_defaults(cls, given: Any) -> Any:
+        defaults = {name: cls.model_fields[name].default.model_dump() for name in ("read", "sampling")}
+        return merged(defaults, {"path": given} if isinstance(given, str) else given)
 
 
 class Data(Settings):
@@ -105,6 +144,7 @@ class Config(Settings):
     data: Data
     costs: Costs
     experiments: dict[ExperimentName, Experiment]
+    datasets: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")], OwnData] = Field(default_factory=dict)
 
     @field_validator("experiments", mode="before")
     @classmethod
@@ -127,7 +167,7 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if self.scale in ("reference", "tables", "runs", "data", "logs", "costs"):
+        if self.scale in ("reference", "tables", "runs", "data", "logs", "costs", "pretrained"):
             raise ValueError(f"scale cannot be {self.scale!r}, which is a folder of the default scale")
         if missing := set(get_args(ExperimentName)) - set(self.experiments):
             raise ValueError(f"experiments lacks {', '.join(sorted(missing))}")
@@ -135,6 +175,14 @@ class Config(Settings):
             expected = name if name in DATASETS else name.partition("_")[0]
             if experiment.dataset != expected:
                 raise ValueError(f"experiments.{name}.dataset must be {expected}")
+            if experiment.model_of is not None:
+                other, trained = self.experiments.get(experiment.model_of), {"dataset", "model", "training"}
+                if (
+                    not other
+                    or other.model_of
+                    or other.model_dump(include=trained) != experiment.model_dump(include=trained)
+                ):
+                    raise ValueError(f"experiments.{name}.model_of must name an experiment that trains the same model")
             if name.startswith("sbm") and experiment.sampling.count > self.data.sbm_per_class:
                 raise ValueError(f"experiments.{name}.sampling.count exceeds data.sbm_per_class")
         return self

@@ -1,4 +1,7 @@
-"""Copy the default scale's finished tables and figures to the reference folders, with a record of the run."""
+"""Copy the default scale's finished tables and figures to the reference folders, with a record of the run.
+
+Its few-step molecule models replace the ones that ship with the package.
+"""
 
 import json
 import os
@@ -14,6 +17,7 @@ from mongeflow.experiments.usage import processor
 from mongeflow.files import atomic, write_text
 
 RESULTS, FIGURES = Path("results"), Path("figures")
+PRETRAINED = Path("src/mongeflow/pretrained")
 PACKAGES = ("mongeflow", "torch", "numba", "numpy", "rdkit", "snakemake")
 
 
@@ -32,6 +36,7 @@ def main() -> None:
         for path in paths:
             with atomic(root / "reference" / path.name) as partial:
                 shutil.copyfile(path, partial)
+    shutil.copytree(RESULTS / "pretrained", PRETRAINED, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
     jobs = pd.DataFrame(json.loads(path.read_bytes()) for path in sorted((RESULTS / "logs").glob("*.json")))
     write_text(RESULTS / "reference" / "jobs.csv", jobs.to_csv(index=False))
     write_text(RESULTS / "reference" / "run.json", json.dumps(record, indent=1) + "\n")

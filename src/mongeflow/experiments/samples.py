@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mongeflow.datasets.catalogue import DATASETS
 from mongeflow.datasets.graphset import GraphSet
+from mongeflow.datasets.schema import Schema
 from mongeflow.files import atomic, write_text
 
 
@@ -21,16 +21,16 @@ def sample_file(folder: Path, steps: int, repeat: int, suffix: str) -> Path:
     return folder / f"steps{steps}-repeat{repeat}{suffix}"
 
 
-def write_samples(folder: Path, steps: int, repeat: int, graphs: GraphSet, dataset: str) -> None:
+def write_samples(folder: Path, steps: int, repeat: int, graphs: GraphSet, schema: Schema) -> None:
     graphs.save(sample_file(folder, steps, repeat, ".npz"))
-    if elements := DATASETS[dataset].elements:
-        from mongeflow.datasets.molecules import decode
+    if schema.elements:
+        from mongeflow.formats import to_smiles
 
         with (
             atomic(sample_file(folder, steps, repeat, ".csv")) as partial,
             partial.open("w", newline="") as file,
         ):
-            csv.writer(file).writerows([("sample", "smiles"), *enumerate(decode(graphs, elements))])
+            csv.writer(file).writerows([("sample", "smiles"), *enumerate(to_smiles(graphs, schema))])
 
 
 def read_smiles(folder: Path, steps: int, repeat: int) -> list[str | None]:

@@ -8,6 +8,7 @@ from torch import Tensor
 from mongeflow.datasets.graphset import Group, Space
 from mongeflow.flow.paths import advance, difference
 from mongeflow.graphs import Graphs
+from mongeflow.models.parts import off_diagonal
 
 
 def _over_channels(operation: str, edges: Tensor) -> Tensor:
@@ -15,12 +16,22 @@ def _over_channels(operation: str, edges: Tensor) -> Tensor:
     return getattr(edges.movedim(-1, 0), operation)(0).movedim(0, -1)
 
 
+def _per_node(edges: Tensor, nodes: Tensor, graphs: Graphs) -> Tensor:
+    """The joint loss, in which each unordered pair counts as much as each node feature."""
+    return (edges / 2 + nodes) / (len(graphs) * graphs.size)
+
+
+@dataclass(frozen=True)
 class VelocityHead:
     """The output is the velocity F - E."""
+
+    joint: bool = False
 
     def loss(self, output: Graphs, source: Graphs, target: Graphs) -> Tensor:
         """The mean squared error over all entries but the edge diagonal (the paper's equation 9)."""
         error = difference(output, difference(target, source))
+        if self.joint:
+            return _per_node(error.edges.square().sum(), error.nodes.square().sum(), target)
         entries = error.edges[:, :, 1:].numel() + error.nodes.numel()
         return (error.edges.square().sum() + error.nodes.square().sum()) / entries
 
@@ -37,6 +48,7 @@ class EndpointHead:
 
     node_blocks: list[int]
     bond_weight: float = 1.0
+    joint: bool = False
 
     def loss(self, output: Graphs, source: Graphs, target: Graphs) -> Tensor:
         """The weighted edge cross-entropy plus the mean of the node blocks' (the paper's equation 10)."""
@@ -44,14 +56,15 @@ class EndpointHead:
         edges = -(target.edges * _over_channels("log_softmax", output.edges)).sum()
         logs = torch.cat([block.log_softmax(-1) for block in output.nodes.split(self.node_blocks, -1)], -1)
         nodes = -(target.nodes * logs).sum()
+        if self.joint:
+            return _per_node(self.bond_weight * edges, nodes, target)
         pairs = max(1, count * size * (size - 1))
         return self.bond_weight * edges / pairs + nodes / (count * size * len(self.node_blocks))
 
     def endpoint(self, output: Graphs, state: Graphs, time: Tensor) -> Graphs:
         """The mean of the predicted endpoint."""
-        off_diagonal = 1 - torch.eye(output.edges.shape[1], device=time.device)[..., None]
         nodes = torch.cat([block.softmax(-1) for block in output.nodes.split(self.node_blocks, -1)], -1)
-        return Graphs(_over_channels("softmax", output.edges) * off_diagonal, nodes)
+        return Graphs(_over_channels("softmax", output.edges) * off_diagonal(output.size, time)[..., None], nodes)
 
     def finish(self, state: Graphs, label: int) -> Group:
         """Each edge's and each block's largest category."""
@@ -62,9 +75,9 @@ class EndpointHead:
 Head = VelocityHead | EndpointHead
 
 
-def head_for(space: Space, bond_weight: float = 1.0) -> Head:
+def head_for(space: Space, bond_weight: float = 1.0, joint: bool = False) -> Head:
     if space.categorical:
-        return EndpointHead(list(space.node_blocks), bond_weight)
+        return EndpointHead(list(space.node_blocks), bond_weight, joint)
     if bond_weight != 1:
         raise ValueError("bond_weight needs categorical edges")
-    return VelocityHead()
+    return VelocityHead(joint)

@@ -16,6 +16,10 @@ def difference(end: Graphs, start: Graphs) -> Graphs:
     return Graphs(end.edges - start.edges, end.nodes - start.nodes)
 
 
+def scaled(graphs: Graphs, factor: float) -> Graphs:
+    return Graphs(factor * graphs.edges, factor * graphs.nodes)
+
+
 def advance(start: Graphs, velocity: Graphs, duration: Tensor) -> Graphs:
     """start + duration * velocity, with one duration (B,) for each graph."""
     return Graphs(

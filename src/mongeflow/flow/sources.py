@@ -9,6 +9,8 @@ from mongeflow.datasets.synthetic import rings
 from mongeflow.graphs import Graphs
 
 GAUSSIAN_STD = 0.5
+# About the mean and the spread of features that fill [0,1].
+CENTRED_MEAN, CENTRED_STD = 0.5, 0.3
 
 
 @cache
@@ -22,17 +24,19 @@ def _pair_numbers(size: int) -> np.ndarray:
 def draw_source(kind: str, space: Space, count: int, size: int, rng: np.random.Generator) -> Graphs:
     """`count` graphs of `size` nodes, as float32 arrays with mirrored edges and a zero edge diagonal.
 
-    `kind` is "uniform" (entries in [0,1]), "gaussian" (standard deviation 0.5) or "rings" (12-gons at y = 0).
+    `kind` is "uniform" (entries in [0,1]), "gaussian" (standard deviation 0.5), "centred" (Gaussian around 0.5,
+    with standard deviation 0.3) or "rings" (12-gons at y = 0).
     """
     if kind == "rings":
         return rings(count, rng, height=0.0).groups[0].features(space)
-    if kind not in ("uniform", "gaussian"):
-        raise ValueError(f"unknown source {kind!r}: choose uniform, gaussian or rings")
+    if kind not in ("uniform", "gaussian", "centred"):
+        raise ValueError(f"unknown source {kind!r}: choose uniform, gaussian, centred or rings")
 
     def draw(*shape: int) -> np.ndarray:
         if kind == "uniform":
             return rng.random(shape, dtype=np.float32)
-        return GAUSSIAN_STD * rng.standard_normal(shape, dtype=np.float32)
+        normal = rng.standard_normal(shape, dtype=np.float32)
+        return GAUSSIAN_STD * normal if kind == "gaussian" else CENTRED_MEAN + CENTRED_STD * normal
 
     pairs = draw(count, size * (size - 1) // 2 + 1, space.edge_channels)
     pairs[:, 0] = 0

@@ -11,6 +11,11 @@ from mongeflow.metrics.mmd import KERNELS, adjacency_mmd
 
 EDGE_THRESHOLD = 0.5
 SCORES = ("fgw_nna", *(f"{name}_mmd" for name in KERNELS), "connected")
+# MMD takes time in the square of the number of graphs.
+MOST_GRAPHS = 5_000
+# FGW-NNA takes time in the square of the number of graphs and the cube of their size. This bounds the root of that.
+NNA_BUDGET = 16_000
+FEWEST_FOR_NNA = 10
 
 
 def graph_scores(reference: GraphSet, generated: GraphSet, *, nna_graphs: int | None = None) -> dict[str, float]:
@@ -34,6 +39,12 @@ def graph_scores(reference: GraphSet, generated: GraphSet, *, nna_graphs: int | 
     mmd = adjacency_mmd(_adjacencies(reference), adjacencies)
     connected = float(np.concatenate([_is_connected(batch) for batch in adjacencies]).mean())
     return dict(zip(SCORES, (_fgw_nna(reference, generated, count), *mmd.values(), connected), strict=True))
+
+
+def affordable_for_nna(sizes: set[int]) -> int:
+    """How many graphs of each side FGW-NNA can take within seconds, or 0 if it is undefined or too slow."""
+    count = int(NNA_BUDGET / max(*sizes, 10) ** 1.5)
+    return count if len(sizes) == 1 and count >= FEWEST_FOR_NNA else 0
 
 
 def nearest_neighbour_accuracy(distances: np.ndarray, labels: np.ndarray) -> float:

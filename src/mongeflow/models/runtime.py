@@ -12,12 +12,11 @@ import torch
 from filelock import FileLock
 
 from mongeflow.models.network import Network
-from mongeflow.models.xey import Layer
 from mongeflow.settings import Model, Runtime
 
 # Compiling repays its start-up from about this many activations (see `work`).
 BREAK_EVEN = 3e9
-# An edge stream narrower than this leaves a CPU's bfloat16 vectors half empty.
+# An XEy edge stream narrower than this leaves a CPU's bfloat16 vectors half empty.
 BFLOAT16_LANES = 32
 
 
@@ -34,7 +33,8 @@ def precision_of(runtime: Runtime, model: Model) -> torch.dtype:
     if device_of(runtime).type == "cuda":
         faster = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        faster = torch.cpu._is_avx512_bf16_supported() and model.widths[1] >= BFLOAT16_LANES
+        wide = model.network == "belief" or model.widths[1] >= BFLOAT16_LANES
+        faster = torch.cpu._is_avx512_bf16_supported() and wide
     return torch.bfloat16 if faster else torch.float32
 
 
@@ -45,8 +45,7 @@ def place(network: Network, runtime: Runtime) -> Network:
 
 def work(network: Network, pairs: float) -> float:
     """The edge activations that forward passes over `pairs` node pairs compute. Backward counts double."""
-    node, edge, _ = network.settings.widths
-    return pairs * network.settings.layers * (node + edge)
+    return pairs * network.settings.layers * network.pair_channels
 
 
 def will_compile(runtime: Runtime, activations: float) -> bool:
@@ -68,11 +67,9 @@ def compile_layers(network: Network, count: int, size: int, *, gradients: bool, 
     from torch.fx.experimental import _config as shape_config
 
     settings, weight = network.settings, next(network.parameters())
-    shapes = zip([(count, size), (count, size, size), (count,)], settings.widths, strict=True)
-    streams = [weight.new_zeros(*shape, width).requires_grad_(gradients) for shape, width in shapes]
-    code = (count, size, settings.widths, settings.feed_forward, weight.dtype, gradients, dropout)
+    code = (count, size, settings.network, settings.widths, settings.feed_forward, weight.dtype, gradients, dropout)
     key = hashlib.sha256(repr(code).encode()).hexdigest()[:16]
-    compiled: Callable[..., Any] = torch.compile(Layer.forward, dynamic=True)
+    compiled: Callable[..., Any] = torch.compile(network.eager_layer, dynamic=True)
     with (
         FileLock(Path(cache_dir(), f"mongeflow-{key}.lock")),
         torch.compiler.config.patch(cache_key_tag=key),  # type: ignore[attr-defined]
@@ -80,7 +77,9 @@ def compile_layers(network: Network, count: int, size: int, *, gradients: bool, 
         shape_config.patch(use_duck_shape=False),  # type: ignore[attr-defined]
         torch.set_grad_enabled(gradients),
     ):
-        outputs = compiled(network.xey.layers[0], *streams, dropout)
+        arguments = network.layer_arguments(count, size, dropout)
+        outputs = compiled(*arguments)
         if gradients:
-            torch.autograd.grad(outputs, streams, [torch.zeros_like(output) for output in outputs])
-    network.xey.run_layer = torch.compiler.set_stance("eager_on_recompile")(compiled)
+            streams = [argument for argument in arguments if getattr(argument, "requires_grad", False)]
+            torch.autograd.grad(outputs, streams, [torch.zeros_like(output) for output in outputs], allow_unused=True)
+    network.run_layer = torch.compiler.set_stance("eager_on_recompile")(compiled)

@@ -6,9 +6,15 @@ import torch
 from torch import Tensor
 
 from mongeflow.flow.sources import GAUSSIAN_STD
+from mongeflow.models.parts import off_diagonal
 
 # Channels that `statistics` adds to the node and to the global stream.
 NODE_STATISTICS, GLOBAL_STATISTICS = 5, 5
+
+
+def sharpness(time: Tensor) -> Tensor:
+    """The factor that turns a state into the log-likelihood of each category, up to a constant."""
+    return time / (GAUSSIAN_STD * (1 - time)).square().clamp_min(1e-3)
 
 
 def edge_posterior(edges: Tensor, time: Tensor) -> Tensor:
@@ -17,11 +23,9 @@ def edge_posterior(edges: Tensor, time: Tensor) -> Tensor:
     The state is (1-t) noise + t one-hot, so Bayes' rule is a softmax. The prior odds give a node two edges.
     """
     _, size, _, channels = edges.shape
-    sharpness = time / (GAUSSIAN_STD * (1 - time)).square().clamp_min(1e-3)
-    logits = (edges[..., 1:] - edges[..., :1]) * sharpness[:, None, None, None]
+    logits = (edges[..., 1:] - edges[..., :1]) * sharpness(time)[:, None, None, None]
     odds = (logits + math.log(2 / (size * (channels - 1)))).clamp_max(30).exp()
-    off_diagonal = 1 - torch.eye(size, device=edges.device)[..., None]
-    return odds * (off_diagonal / (1 + odds.sum(-1, keepdim=True)))
+    return odds * (off_diagonal(size, odds)[..., None] / (1 + odds.sum(-1, keepdim=True)))
 
 
 def random_walks(adjacency: Tensor, count: int) -> Tensor:
@@ -49,3 +53,18 @@ def statistics(posterior: Tensor) -> tuple[Tensor, Tensor]:
     walks = [(two * other).sum(-1).log1p() for other in (adjacency, two, three)]
     nodes = torch.stack([adjacency.sum(-1), valence, *walks], dim=-1) / 2
     return nodes, nodes.mean(1)
+
+
+def paths(adjacency: Tensor, mask: Tensor) -> Tensor:
+    """(B,N,N) -> (4,B,N,N): the weighted counts of non-backtracking walks of 2 to 5 edges. `mask` is off-diagonal.
+
+    An edge whose ends are also joined by a walk of k edges lies on a ring of k + 1. The recurrence is that of
+    the weighted Ihara zeta function. Walks that are back at their start after 2 edges are dropped at once.
+    """
+    square = adjacency * adjacency
+    cube, returns = square * adjacency, square.sum(-1)[:, None]
+    two = adjacency @ adjacency * mask
+    three = two @ adjacency - adjacency * returns + cube
+    four = three @ adjacency - two * returns + adjacency @ cube * mask
+    five = four @ adjacency - three * returns + two @ cube - adjacency * (square * square).sum(-1)[:, None]
+    return torch.stack([two, three, four, five + cube * square])

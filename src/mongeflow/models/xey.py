@@ -2,35 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-Widths = tuple[int, int, int]
+from mongeflow.models.parts import mlp, off_diagonal, rectify
 
-
-class _Rectify(torch.autograd.Function):
-    """ReLU with an arithmetic gradient.
-
-    For the built-in one, torch.compile stores a boolean mask, and its CPU code writes and reads such masks
-    one element at a time, which takes a fifth of a training step.
-    """
-
-    @staticmethod
-    def forward(context: Any, values: Tensor) -> Tensor:
-        rectified = values.relu()
-        context.save_for_backward(rectified)
-        return rectified
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Tensor:
-        return gradient * context.saved_tensors[0].sign()
-
-
-def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
+Widths = tuple[int, ...]
 
 
 def pool(items: Tensor) -> Tensor:
@@ -55,8 +34,7 @@ class Residual(nn.Module):
             return functional.dropout(values, dropout) if dropout else values
 
         stream = self.first_norm(stream + drop(update))
-        hidden = self.expand(stream)
-        hidden = _Rectify.apply(hidden) if torch.compiler.is_compiling() else hidden.relu()
+        hidden = rectify(self.expand(stream))
         return self.second_norm(stream + drop(self.contract(drop(hidden))))
 
 
@@ -121,14 +99,14 @@ class XEy(nn.Module):
         self.node_in, self.edge_in, self.global_in = map(mlp, inputs, widths, widths)
         self.layers = nn.ModuleList(Layer(widths, feed_forward, heads) for _ in range(layers))
         self.node_out, self.edge_out = map(mlp, widths, widths, outputs)
-        self.run_layer: Callable[..., tuple[Tensor, Tensor, Tensor]] = Layer.forward
 
-    def forward(self, x: Tensor, e: Tensor, y: Tensor, dropout: float = 0.0) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, x: Tensor, e: Tensor, y: Tensor, dropout: float, run_layer: Callable[..., tuple[Tensor, ...]]
+    ) -> tuple[Tensor, Tensor]:
         """Compute in the weights' precision, and return the inputs' precision."""
         given, inner = x.dtype, next(self.parameters()).dtype
         x, e, y = self.node_in(x.to(inner)), self.edge_in(e.to(inner)), self.global_in(y.to(inner))
         for layer in self.layers:
-            x, e, y = self.run_layer(layer, x, e, y, dropout)
+            x, e, y = run_layer(layer, x, e, y, dropout)
         e = self.edge_out(e).to(given)
-        off_diagonal = 1 - torch.eye(x.shape[1], dtype=given, device=x.device)[..., None]
-        return self.node_out(x).to(given), (e + e.transpose(1, 2)) * (off_diagonal / 2)
+        return self.node_out(x).to(given), (e + e.transpose(1, 2)) * (off_diagonal(x.shape[1], e)[..., None] / 2)

@@ -28,6 +28,22 @@ ABLATION_ROWS = {
     "zinc_bond_weight": "+bond_weight",
 }
 
+# The experiments of the few-step ablation, in order, and how each differs from the recipe.
+LEVERS = {
+    "qm9_short": "",
+    "sbm_short": "",
+    "zinc_short": "",
+    "zinc_short_small_pool": "pool of one batch",
+    "zinc_short_no_walks": "no ring counts",
+    "zinc_short_adamw": "AdamW for Muon",
+    "zinc_short_mean_loss": "the paper's loss weights",
+    "zinc_short_all_times": "times and steps over all of [0, 1]",
+    "zinc_short_no_extrapolation": "no extrapolation",
+    "zinc_short_no_gain": "no gain",
+    "zinc_short_gm": "equivariant",
+    "zinc_short_xey": "equivariant, XEy",
+}
+
 METRICS = {
     "fgw_nna": Metric("FGW-NNA → 0.5", ranked=True),
     "degree_mmd": Metric("Degree MMD ↓", ranked=True),
@@ -38,6 +54,8 @@ METRICS = {
     "uniqueness": Metric("Unique"),
     "novelty": Metric("Novel"),
     "connected": Metric("Connected"),
+    "parameters": Metric("Parameters", ",.0f"),
+    "core_minutes": Metric("Core-minutes", ".1f"),
     "ms_per_pair": Metric("ms a pair ↓", ".4f", ranked=True),
     "tightness": Metric("Tightness", ".1%"),
     "pearson": Metric("Pearson", ".2f"),

@@ -30,7 +30,7 @@ def budgets(cells: pd.DataFrame, scale: str) -> str:
     """The scale, and each data set's training budget, seeds and sample count."""
     sentences = [f"Scale: {scale}."]
     for dataset, group in cells.dropna(subset="train_steps").groupby("dataset", sort=False):
-        first, name = group.iloc[0], DATASET_LABELS[str(dataset)]
+        first, name = group.iloc[0], DATASET_LABELS.get(str(dataset), dataset)
         epochs = first["train_steps"] * first["batch"] / first["train_graphs"]
         sentences.append(
             f"{name}: {_span(group['parameters'])} parameters, {_span(group['train_steps'])} training steps at "
@@ -48,10 +48,13 @@ def caption(cells: pd.DataFrame, scale: str) -> str:
     sentences = [budgets(cells, scale)]
     if REAL in set(cells["coupling"]):
         sentences.append("Real data is another split, scored as if it had been generated.")
-    return " ".join([*sentences, "The best of each block is bold. The paper's columns are at the paper's scale."])
+    sentences.append("The best of each block is bold.")
+    if set(cells["dataset"]) <= set(DATASET_LABELS):
+        sentences.append("The paper's columns are at the paper's scale.")
+    return " ".join(sentences)
 
 
-def _ordered(cells: pd.DataFrame) -> pd.DataFrame:
+def ordered(cells: pd.DataFrame) -> pd.DataFrame:
     """By data set as they came, then by steps, with real data last."""
     keys = pd.DataFrame({"set": pd.factorize(cells["dataset"])[0], "real": cells["coupling"] == REAL})
     return cells.loc[keys.assign(steps=cells["steps"]).sort_values(["set", "real", "steps"], kind="stable").index]
@@ -59,7 +62,7 @@ def _ordered(cells: pd.DataFrame) -> pd.DataFrame:
 
 def couplings(title: str, scores: pd.DataFrame, paper: pd.DataFrame, scale: str) -> Table:
     """Couplings side by side, with a grid for the graphs and one for the molecules."""
-    cells = _ordered(beside_paper(summarise(scores), paper[paper["table"].isin([1, 2, 4])]))
+    cells = ordered(beside_paper(summarise(scores), paper[paper["table"].isin([1, 2, 4])]))
     molecular = cells["dataset"].isin(cells.query("metric == 'validity'")["dataset"])
     parts = {"graphs": cells[~molecular], "molecules": cells[molecular]}
     parts = {kind: part for kind, part in parts.items() if len(part)}
@@ -74,7 +77,7 @@ def long_budget(scores: pd.DataFrame, paper: pd.DataFrame, scale: str) -> Table:
     """The full model, above the published baselines as the paper quotes them."""
     paper, cells = paper[paper["table"] == 3], summarise(scores)
     names = cells["coupling"].map(lambda name: {REAL: REAL, "gw": FULL_MODEL}.get(name, f"CatFlow with {name}"))
-    cells = _ordered(beside_paper(cells.assign(method=names), paper, "method"))
+    cells = ordered(beside_paper(cells.assign(method=names), paper, "method"))
     baselines = paper[paper["method"] != FULL_MODEL].drop(columns="table").astype({"steps": "Int64"})
     baselines = baselines.rename(columns={"mean": "paper", "std": "paper_std"})
     baselines = baselines.assign(method=baselines["method"] + " (published)")
@@ -87,7 +90,7 @@ def long_budget(scores: pd.DataFrame, paper: pd.DataFrame, scale: str) -> Table:
 def ablation(scores: pd.DataFrame, paper: pd.DataFrame, scale: str) -> Table:
     cells = summarise(scores)
     cells = cells.assign(setting=cells["experiment"].map(ABLATION_ROWS))
-    cells = _ordered(beside_paper(cells, paper[paper["table"] == 5], "setting"))
+    cells = ordered(beside_paper(cells, paper[paper["table"] == 5], "setting"))
     cells.loc[cells["coupling"] != "gw", ["paper", "paper_std"]] = float("nan")
     text = f"Each setting adds to the one above it. {caption(cells, scale)}"
     return cells, [arrange(cells, "Ablation on ZINC (the paper's Table 5)", text, ["coupling", "steps"], "setting")]

@@ -15,6 +15,10 @@ STEP_PANELS = [
     [("sbm", "fgw_nna"), ("sbm", "degree_mmd"), ("sbm", "clustering_mmd"), ("sbm", "orbit_mmd")],
     [("qm9", "validity"), ("qm9", "fcd"), ("zinc", "validity"), ("zinc", "fcd")],
 ]
+FEW_STEP_PANELS = [
+    [("qm9", "validity"), ("zinc", "validity"), ("zinc", "connected")],
+    [("qm9", "fcd"), ("zinc", "fcd"), ("sbm", "fgw_nna")],
+]
 CURVE_POINTS = 60
 
 
@@ -30,11 +34,11 @@ def _against_steps(axes: Axes, cells: pd.DataFrame) -> None:
     axes.minorticks_off()
 
 
-def metric_against_steps(cells: pd.DataFrame) -> Figure:
+def metric_against_steps(cells: pd.DataFrame, panels: list[list[tuple[str, str]]] = STEP_PANELS) -> Figure:
     """Bars are the tables' ±. The real data's floor is drawn where it does not crowd the curves."""
     figure = page(4.0)
-    grid = figure.subplots(len(STEP_PANELS), len(STEP_PANELS[0]))
-    for axes, (dataset, metric) in zip(grid.flat, [p for row in STEP_PANELS for p in row], strict=True):
+    grid = figure.subplots(len(panels), len(panels[0]))
+    for axes, (dataset, metric) in zip(grid.flat, [p for row in panels for p in row], strict=True):
         chosen = cells[(cells["dataset"] == dataset) & (cells["metric"] == metric)]
         _against_steps(axes, chosen)
         low, high = axes.get_ylim()
@@ -45,6 +49,22 @@ def metric_against_steps(cells: pd.DataFrame) -> Figure:
     for axes in grid[-1]:
         axes.set_xlabel("Euler steps")
     shared_legend(figure, list(grid.flat))
+    return figure
+
+
+def quality_against_evaluations(cells: pd.DataFrame) -> Figure:
+    """The few-step recipe, and the paper's best at the step counts that it reports."""
+    figure = metric_against_steps(cells, FEW_STEP_PANELS)
+    for axes, (dataset, metric) in zip(figure.axes, [p for row in FEW_STEP_PANELS for p in row], strict=True):
+        quoted = cells[(cells["dataset"] == dataset) & (cells["metric"] == metric)].dropna(subset="paper")
+        axes.plot(quoted["steps"], quoted["paper"], "k*--", linewidth=0.8, label="the paper's best")
+        if metric == "fcd":
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")
+        if axes.get_xlabel():
+            axes.set_xlabel("Network evaluations")
+    figure.legends.clear()
+    shared_legend(figure, figure.axes)
     return figure
 
 

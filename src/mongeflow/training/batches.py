@@ -4,11 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from mongeflow.alignment import Weights
 from mongeflow.coupling import couple
 from mongeflow.datasets.graphset import GraphSet
 from mongeflow.flow.paths import advance, difference, to_device
@@ -17,6 +19,8 @@ from mongeflow.graphs import Graphs
 from mongeflow.settings import Recipe
 
 CPU = torch.device("cpu")
+# Pools that are larger than a batch are used up this many at a time, in turn, so that node counts stay mixed.
+OPEN_POOLS = 12
 
 
 @dataclass(frozen=True)
@@ -36,29 +40,46 @@ class Batch:
         )
         return replace(self, source=source, target=target, state=state, time=function(self.time))
 
+    def take(self, rows: slice) -> "Batch":
+        return self.map(lambda tensor: tensor[rows])
+
 
 class Batches:
     """Draws a group in proportion to its size, then graphs within it, so every graph is equally likely.
 
-    A seed gives every coupling the same graphs, sources and times.
+    A seed gives every coupling the same graphs, sources and times. A `pool` larger than the batch is drawn and
+    coupled as a whole, and then cut into batches.
     """
 
     def __init__(self, data: GraphSet, recipe: Recipe) -> None:
         self.data, self.recipe = data, recipe
         self.shares = np.array([len(group) for group in data.groups]) / len(data)
+        self.cuts = max(1, (recipe.training.pool or 0) // recipe.training.batch)
+        self._open = lru_cache(OPEN_POOLS)(self._draw)
 
     def couple(self, source: Graphs, target: Graphs, rng: np.random.Generator) -> Graphs:
         """The targets as the coupling orders and relabels them."""
-        no_edge = self.data.space.no_edge_channel
-        return couple(source, target, self.recipe.coupling, seed=rng, no_edge_channel=no_edge).target
+        training, no_edge = self.recipe.training, self.data.space.no_edge_channel
+        weights = Weights(node=Weights.node * training.node_weight)
+        return couple(
+            source, target, self.recipe.coupling, weights=weights, seed=rng, pool=training.pool, no_edge_channel=no_edge
+        ).target
 
     def __call__(self, number: int) -> Batch:
+        if self.cuts == 1:
+            return self._draw(number)
+        turn, place = divmod(number, OPEN_POOLS)
+        block, cut = divmod(turn, self.cuts)
+        count = self.recipe.training.batch
+        return self._open(block * OPEN_POOLS + place).take(slice(cut * count, (cut + 1) * count))
+
+    def _draw(self, number: int) -> Batch:
         rng = np.random.default_rng([self.recipe.seed, number])
-        space, training, count = self.data.space, self.recipe.training, self.recipe.training.batch
+        space, training, count = self.data.space, self.recipe.training, self.cuts * self.recipe.training.batch
         group = self.data.groups[rng.choice(len(self.shares), p=self.shares)]
-        drawn = group.take(rng.choice(len(group), count, replace=len(group) < count)).features(space)
+        drawn = group.draw(count, rng).features(space)
         start = draw_source(self.recipe.model.source, space, count, group.size, rng)
-        time = torch.from_numpy(rng.random(count, dtype=np.float32))
+        time = training.horizon * torch.from_numpy(rng.random(count, dtype=np.float32))
         self_conditioned = bool(rng.random() < 0.5) and self.recipe.model.self_conditioning
         noise = draw_source("gaussian", space, count, group.size, rng) if training.input_noise else None
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -13,11 +14,19 @@ from mongeflow.progress import LOG
 from mongeflow.settings import Recipe
 
 FORMAT_VERSION = 1
+# These settings enter a key only where they differ from their defaults, so that stored checkpoints keep theirs.
+OPTIONAL = {
+    "model": ("network", "walks", "positions"),
+    "training": ("minutes", "optimiser", "loss", "horizon", "pool", "node_weight"),
+}
 
 
 def run_key(data: GraphSet, recipe: Recipe, salt: str = "") -> str:
-    """A digest of the settings, the data and `salt`."""
-    digest = hashlib.sha256(f"{recipe.model_dump_json()}{data.space}{salt}".encode())
+    """A digest of the data, `salt` and the settings that training depends on."""
+    changed = recipe.model_dump(exclude_defaults=True)
+    left_out: dict[str, Any] = {part: set(names) - set(changed.get(part, ())) for part, names in OPTIONAL.items()}
+    settings = recipe.model_dump_json(exclude=left_out | {"solver": True})
+    digest = hashlib.sha256(f"{settings}{data.space}{salt}".encode())
     for group in data.groups:
         digest.update(f"{group.edges.shape}{group.label}".encode())
         digest.update(group.edges.tobytes())

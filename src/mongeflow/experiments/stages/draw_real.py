@@ -2,6 +2,7 @@
 
 from mongeflow.datasets.catalogue import REAL
 from mongeflow.datasets.graphset import GraphSet
+from mongeflow.datasets.schema import Schema
 from mongeflow.experiments.job import Job
 from mongeflow.experiments.samples import stream, write_about, write_samples
 
@@ -12,6 +13,6 @@ def run(job: Job) -> None:
     pool = GraphSet.load(job.inputs[0] / ("validation.npz" if settings["split"] == "test" else "train.npz"))
     for repeat in range(settings["repeats"]):
         graphs = pool.draw(min(settings["count"], len(pool)), stream("floor", settings["seed"], repeat))
-        write_samples(folder, 0, repeat, graphs, settings["dataset"])
+        write_samples(folder, 0, repeat, graphs, Schema.load(job.inputs[0], pool.space))
     facts = {"dataset": settings["dataset"], "coupling": REAL, "seed": settings["seed"]}
     write_about(folder, {"steps": [0], "repeats": settings["repeats"], "run": facts})

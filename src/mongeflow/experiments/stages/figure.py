@@ -17,10 +17,12 @@ def _cells(job: Job) -> pd.DataFrame:
 
 
 def _training_curves(job: Job) -> Figure:
+    from mongeflow.training.trained import TrainedModel
+
     losses: dict[str, dict[str, list[np.ndarray]]] = {}
     for model in job.inputs:
         experiment, coupling = model.parts[-4:-2]
-        losses.setdefault(experiment, {}).setdefault(coupling, []).append(np.load(model / "losses.npy"))
+        losses.setdefault(experiment, {}).setdefault(coupling, []).append(TrainedModel.load(model).losses)
     return quality_figures.training_curves(losses)
 
 
@@ -37,6 +39,7 @@ def _molecules(job: Job, columns: int) -> Figure:
 FIGURES: dict[str, Callable[[Job], Figure]] = {
     "ring_interpolation": lambda job: ring_figure.ring_interpolation([dict(np.load(p)) for p in job.inputs]),
     "metric_against_steps": lambda job: quality_figures.metric_against_steps(_cells(job)),
+    "few_step": lambda job: quality_figures.quality_against_evaluations(_cells(job)),
     "training_curves": _training_curves,
     "qm9_samples": lambda job: _molecules(job, columns=7),
     "zinc_samples": lambda job: _molecules(job, columns=5),

@@ -25,7 +25,7 @@ def run(job: Job) -> None:
     for (dataset, kind), folder in zip(settings["sources"], job.inputs, strict=False):
         data, rng = GraphSet.load(folder / "train.npz"), np.random.default_rng(0)
         group = typical_group(data, dataset)
-        target = group.take(rng.choice(len(group), count, replace=len(group) < count)).features(data.space)
+        target = group.draw(count, rng).features(data.space)
         source = draw_source(kind, data.space, count, group.size, rng)
         solve = partial(align, source, target, no_edge_channel=data.space.no_edge_channel, threads=1)
 

@@ -71,7 +71,7 @@ def run(job: Job) -> None:
             "machine": processor(),
         }
         source = draw_source(recipe.model.source, data.space, count, group.size, rng)
-        target = group.take(rng.choice(len(group), count, replace=len(group) < count)).features(data.space)
+        target = group.draw(count, rng).features(data.space)
         for name in job.settings["couplings"]:
             action = partial(couple, source, target, name, seed=0, no_edge_channel=data.space.no_edge_channel)
             times, place = (

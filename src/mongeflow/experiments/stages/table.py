@@ -1,13 +1,15 @@
 """Write one table as CSV, Markdown, LaTeX and, for the report, HTML."""
 
+import json
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
 from mongeflow.experiments.job import Job
 from mongeflow.files import write_text
-from mongeflow.reporting import costs, quality
+from mongeflow.reporting import costs, few_step, quality
 from mongeflow.reporting.claims import claims
 from mongeflow.reporting.render import web_page
 
@@ -18,6 +20,8 @@ TABLES: dict[str, Callable[[pd.DataFrame, pd.DataFrame, str], quality.Table]] = 
     "extra_couplings": partial(quality.couplings, "Tighter and simpler couplings beside the paper's"),
     "long_budget": quality.long_budget,
     "ablation": quality.ablation,
+    "few_step": few_step.few_step,
+    "few_step_ablation": few_step.ablation,
     "bound_tightness": costs.bound_tightness,
     "timing": costs.timing,
     "aligners": costs.aligners,
@@ -26,11 +30,23 @@ TABLES: dict[str, Callable[[pd.DataFrame, pd.DataFrame, str], quality.Table]] = 
 LEADING = ["dataset", "coupling", "steps", "metric", "mean", "std", "runs", "paper"]
 
 
+def _read(paths: list[Path]) -> pd.DataFrame:
+    """The rows of the files. A model folder gives its training time to the scores that follow it."""
+    parts, cost = [], {}
+    for path in paths:
+        if path.is_dir():
+            cost = {"core_minutes": json.loads((path / "model.json").read_bytes())["cpu_seconds"] / 60}
+        else:
+            parts.append(pd.read_csv(path, dtype={"seeds": str}).assign(**cost))
+            cost = {}
+    return pd.concat(parts, ignore_index=True)
+
+
 def run(job: Job) -> None:
     """The first input is what the others are set beside: the paper's numbers, or for the claims the bounds."""
-    beside, *parts = (pd.read_csv(path, dtype={"seeds": str}) for path in job.inputs)
-    scale = job.settings["scale"]
-    cells, grids = TABLES[job.settings["name"]](pd.concat(parts, ignore_index=True), beside, scale)
+    name, scale = job.settings["name"], job.settings["scale"]
+    build = TABLES.get(name) or partial(quality.couplings, f"Couplings on {name.removeprefix('own_')}")
+    cells, grids = build(_read(job.inputs[1:]), _read(job.inputs[:1]), scale)
     leading = [column for column in LEADING if column in cells]
     cells = cells[leading + [column for column in cells if column not in leading]].assign(scale=scale)
     csv, markdown, latex, html = job.outputs
