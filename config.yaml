@@ -104,7 +104,7 @@ experiments:
     seeds: [0]
     model: {network: belief, source: gaussian, widths: [96, 16], feed_forward: [192, 32], layers: 6, heads: 4,
             time_embedding: 16, walks: true}
-    training: {epochs: 18, batch: 128, optimiser: muon, rate: 0.006, warm_up: 0.01, weight_decay: 0.04, clip: 0.01,
+    training: {epochs: 15, batch: 128, optimiser: muon, rate: 0.006, warm_up: 0.01, weight_decay: 0.04, clip: 0.01,
                ema: 0.99, loss: joint, horizon: 0.65, pool: 16, node_weight: 6}
     solver: {horizon: 0.6, extrapolation: 0.8, gain: 1.3}
     sampling: {steps: [1, 2, 5, 25], count: 10000, repeats: 3}
