@@ -121,7 +121,7 @@ experiments:
     dataset: sbm
     seeds: [0, 1, 2]
     model: {source: centred, input_shift: 0.5, input_scale: 4}
-    training: {epochs: 60, batch: 64, horizon: 1, node_weight: 1}
+    training: {epochs: 40, batch: 64, horizon: 1, node_weight: 1}
     solver: {horizon: 1, extrapolation: 0.5, gain: 1}
     sampling: {count: 100, repeats: 5}
 

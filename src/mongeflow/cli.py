@@ -62,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
         help="molecules: .csv, .tsv, .smi, .txt, .sdf; graphs: .graphml, .npz, .g6; a picture of either: .png",
     )
     sample.add_argument("-n", "--count", type=int, metavar="N", help="how many (default: 1000, or 36 for a picture)")
-    sample.add_argument("--steps", type=int, default=5, metavar="K", help="Euler steps (default: 5)")
+    sample.add_argument("--steps", type=int, default=5, metavar="K", help="network evaluations (default: 5)")
     sample.add_argument("--nodes", type=int, metavar="N", help="the node count (default: as in the training data)")
     sample.add_argument("--class", dest="label", metavar="NAME", help="the class (default: as in the training data)")
 

@@ -1,9 +1,13 @@
+import networkx as nx
 import pandas as pd
 import pytest
 from rdkit import Chem
+from tiny import SMILES
+
+import mongeflow as mf
 
 TABLES = ["sbm", "sbm_conditional", "molecules", "bound_tightness", "timing", "aligners", "extra_couplings"]
-TABLES += ["long_budget", "ablation"]
+TABLES += ["long_budget", "ablation", "few_step", "few_step_ablation"]
 RING_MODEL = "results/smoke/runs/rings/gw/seed0/model"
 
 
@@ -30,11 +34,52 @@ def test_a_cell_is_what_the_sampled_molecules_give(built):
     assert cell["paper"] == 0.9421
 
 
+def test_the_few_step_table_stands_beside_the_best_of_the_papers_couplings(built):
+    cells = table(built, "few_step").set_index(["dataset", "steps", "metric"])
+    assert cells.loc[("zinc", 5, "fcd"), ["paper", "paper_coupling"]].tolist() == [15.024, "gw"]
+    assert cells.loc[("zinc", 5, "validity"), ["paper", "paper_coupling"]].tolist() == [0.728, "gw+out"]
+
+
+def test_a_lever_of_the_solver_samples_the_recipes_own_model(built):
+    rows = table(built, "few_step_ablation").query("dataset == 'zinc' and metric == 'validity'").set_index("setting")
+    assert rows["core_minutes"]["dfs+out, no gain"] == rows["core_minutes"]["dfs+out"] > 0
+    assert not list(built.folder.glob("results/smoke/runs/zinc_short_no_gain/*/*/model"))
+
+
+def test_a_packaged_model_samples_and_its_card_has_the_tables_numbers(built):
+    folder = built.folder / "results/smoke/pretrained/qm9"
+    assert len(mf.sample(folder, 5)) == 5
+    rows = (built.folder / "results/smoke/tables/few_step.md").read_text().split("###")[1]
+    assert "on QM9" in rows
+    assert rows.strip() in (folder / "README.md").read_text()
+
+
+def test_an_entry_in_datasets_gives_a_table_of_couplings(fresh):
+    (fresh.folder / "mine.csv").write_text(
+        "smiles;name\n" + "".join(f"{s}{'Br' * k};x\n" for s in SMILES for k in (0, 1))
+    )
+    (fresh.folder / "trees.g6").write_bytes(
+        b"".join(nx.to_graph6_bytes(nx.random_labeled_tree(5 + seed % 4, seed=seed)) for seed in range(30))
+    )
+    short = {"training_steps": 5, "sampling": {"steps": [2], "count": 10}}
+    datasets = {
+        "mine": {"path": "mine.csv", "couplings": ["gm+out"], "read": {"holdout": 0.2}, **short},
+        "trees": {"path": "trees.g6", "couplings": ["random", "dfs+out"], **short},
+    }
+    fresh.run("own_data", datasets=datasets)
+    trees, mine = table(fresh, "own_trees"), table(fresh, "own_mine")
+    assert trees.query("metric == 'degree_mmd'")["coupling"].tolist() == ["random", "dfs+out", "real"]
+    assert trees["mean"].notna().all()
+    assert trees.dropna(subset="parameters")[["parameters", "train_steps"]].nunique().tolist() == [1, 1]
+    assert mine.query("coupling == 'real' and metric == 'validity'")["mean"].item() == 1
+    assert len(mf.sample(fresh.folder / "results/smoke/runs/own_mine/gm+out/seed0/model", 3)) == 3
+
+
 def test_the_report_holds_every_table_and_figure(built):
     built.run("all", "--report", "report.html")
     report = (built.folder / "report.html").read_text()
     figures = sorted((built.folder / "figures/smoke").glob("*.png"))
-    assert len(figures) == 7
+    assert len(figures) == 8
     for path in figures:
         assert path.name in report
         assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")

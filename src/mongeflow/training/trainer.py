@@ -77,7 +77,9 @@ class Trainer:
         return execution.will_compile(self.runtime, execution.work(self.network, pairs))
 
     def prepare(self) -> None:
-        """Compile for the present stage, where that repays."""
+        """Compile for the present stage, where that repays. The aligner compiles before any clock starts."""
+        if self._compiled_dropout is None and self.recipe.training.minutes:
+            self.batches(self.done)
         if self._compiled_dropout != self.dropout and self.will_compile():
             shape = self.recipe.training.batch, max(self.data.groups, key=len).size
             execution.compile_layers(self.network, *shape, gradients=True, dropout=self.dropout)
