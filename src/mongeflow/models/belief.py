@@ -37,11 +37,6 @@ def normalise(rows: Tensor) -> Tensor:
     return functional.rms_norm(rows, rows.shape[-1:], eps=1e-5)
 
 
-def mix(layer: nn.Linear, channels: Tensor) -> Tensor:
-    """A linear map of the first axis."""
-    return (layer.weight @ channels.flatten(1)).view(-1, *channels.shape[1:])
-
-
 class Layer(nn.Module):
     """Pairs inform nodes, nodes attend to one another under a bias from the pairs, and nodes update the pairs."""
 
@@ -79,7 +74,7 @@ class Layer(nn.Module):
     def _products(self, pairs: Tensor) -> tuple[Tensor, Tensor]:
         """The same for continuous data, which has no beliefs: the paths are learned, and sums become means."""
         if self.walks:
-            links = (mix(self.links, pairs) - 2).sigmoid().flatten(0, 1)
+            links = (self.links.weight @ pairs.flatten(1) - 2).sigmoid().view(-1, *pairs.shape[2:])
             pairs = torch.cat([pairs, torch.bmm(links, links.mT).view(-1, *pairs.shape[1:])])
         return pairs, pairs.mean(-1)
 
@@ -89,10 +84,12 @@ class Layer(nn.Module):
         features, summary = self._beliefs(pairs, evidence, mask) if self.categories else self._products(pairs)
         rows = nodes.flatten(0, 1) + self.gather(summary.flatten(1).T)
 
+        # Matrix products see two dimensions: with symbolic sizes, every reshape between them would be a slow copy.
+        columns = features.flatten(1)
         projected = self.query_key_value(normalise(rows)).view(count * size, 3, self.heads, -1)
         query, key, value = projected.permute(1, 2, 0, 3).contiguous().view(3, self.heads * count, size, -1)
         scores = torch.bmm(query, key.mT) * (0.5 * (width // self.heads) ** -0.5)
-        weights = (scores + LOGIT_SCALE * mix(self.attention_bias, features).flatten(0, 1)).softmax(-1)
+        weights = (scores + LOGIT_SCALE * (self.attention_bias.weight @ columns).view(scores.shape)).softmax(-1)
         attended = torch.bmm(weights, value).view(self.heads, count * size, -1).transpose(0, 1)
         rows = rows + self.attention_out(attended.reshape(count * size, width))
         rows = rows + self.contract(rectify(self.expand(normalise(rows))))
@@ -101,6 +98,6 @@ class Layer(nn.Module):
         rank = width // FORMS
         vectors = self.forms(normalise(rows)).view(-1, FORMS, rank).transpose(0, 1).reshape(-1, size, rank)
         signs = (torch.arange(rank, device=rows.device) % 2 * 2 - 1).to(rows.dtype) * (2 * rank) ** -0.5
-        forms = torch.bmm(vectors * signs, vectors.mT).view(FORMS, count, size, size)
-        update = mix(self.pair_contract, rectify(mix(self.pair_expand, torch.cat([features, forms]))))
-        return rows.view(nodes.shape), pairs + update / LOGIT_SCALE
+        forms = torch.bmm(vectors * signs, vectors.mT).view(FORMS, -1)
+        update = self.pair_contract.weight @ rectify(self.pair_expand.weight @ torch.cat([columns, forms]))
+        return rows.view(nodes.shape), pairs + update.view(pairs.shape) / LOGIT_SCALE

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from mongeflow.datasets.graphset import Space
 from mongeflow.graphs import Graphs
-from mongeflow.models.belief import FORMS, LOGIT_SCALE, PROBABILITY_SCALE, SUM_SCALE, Layer, linear, mix, normalise
+from mongeflow.models.belief import FORMS, LOGIT_SCALE, PROBABILITY_SCALE, SUM_SCALE, Layer, linear, normalise
 from mongeflow.models.network import Network
 from mongeflow.models.parts import off_diagonal
 from mongeflow.models.structure import sharpness
@@ -104,7 +104,7 @@ class BeliefNetwork(Network):
         shift, scale = self.settings.input_shift, self.settings.input_scale
         edges, nodes = (edges - shift) * off_diagonal(edges.shape[-1], edges), nodes - shift
         pairs, node_output = self._stack(scale * edges, scale * nodes, edges, context)
-        edge_output = _symmetric(mix(self.pair_out, pairs).to(edges.dtype))
+        edge_output = _symmetric(_mix(self.pair_out, pairs).to(edges.dtype))
         return (
             VELOCITY_SCALES[0] * edge_output + gains[0] * edges,
             VELOCITY_SCALES[1] * node_output.to(nodes.dtype) + gains[1] * nodes,
@@ -122,7 +122,7 @@ class BeliefNetwork(Network):
             nodes = nodes + self.places(torch.cat([angles.sin(), angles.cos()], -1).to(dtype))
 
         offsets = (place[:, None] - place).abs().clamp_max(self.offsets.shape[1] - 1)
-        pairs = mix(self.pair_in, pairs) + self.offsets[:, None, offsets]
+        pairs = _mix(self.pair_in, pairs) + self.offsets[:, None, offsets]
         pairs = pairs + self.pair_context(context).T[..., None, None] / 2
         if self.space.categorical:
             # The logits start at the evidence alone.
@@ -131,6 +131,11 @@ class BeliefNetwork(Network):
         for layer in self.layers:
             nodes, pairs = self.run_layer(layer, nodes, pairs, evidence, mask)
         return pairs, self.node_out(normalise(nodes))
+
+
+def _mix(layer: nn.Linear, channels: Tensor) -> Tensor:
+    """A linear map of the first axis."""
+    return (layer.weight @ channels.flatten(1)).view(-1, *channels.shape[1:])
 
 
 def _symmetric(pairs: Tensor) -> Tensor:

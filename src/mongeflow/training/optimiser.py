@@ -76,7 +76,7 @@ class Optimiser:
         if self.matrices is None:
             return
         # Nesterov's momentum, up to a factor, from the first moment before this step.
-        ahead = self.first_moment.addcmul(self.gradient, (MOMENTUM**-2 - 1) / excess).to(self.working.dtype)
+        ahead = (self.gradient * ((MOMENTUM**-2 - 1) / excess)).add_(self.first_moment).to(self.working.dtype)
         for matrices, direction in zip(self.matrices(self.weights), self.matrices(ahead), strict=True):
             stretch = max(1.0, matrices.shape[1] / matrices.shape[2]) ** 0.5
             decayed = matrices * (1 - rate * self.training.weight_decay)
