@@ -115,6 +115,7 @@ experiments:
     couplings: [dfs+out]
     model: {widths: [128, 16], feed_forward: [256, 32], layers: 8, positions: true}
     training: {epochs: 5.5, batch: 64, rate: 0.004, pool: 512, node_weight: 24}
+    solver: {gain: 1.7}
 
   sbm_few_step:
     like: qm9_few_step

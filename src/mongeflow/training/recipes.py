@@ -76,7 +76,9 @@ def few_step(data: GraphSet, *, minutes: float, coupling: str | None = None, see
         pool=pool,
         node_weight=2.0 * space.node_channels if ordered else 6.0 if space.categorical else 1.0,
     )
-    solver = Solver(horizon=0.6, extrapolation=0.8, gain=1.3) if space.categorical else Solver(extrapolation=0.5)
+    solver = Solver(extrapolation=0.5)
+    if space.categorical:
+        solver = Solver(horizon=0.6, extrapolation=0.8, gain=1.7 if ordered else 1.3)
     return Recipe(model=model, training=training, coupling=coupling, seed=seed, solver=solver)
 
 
