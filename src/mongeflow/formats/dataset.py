@@ -40,7 +40,8 @@ class Dataset:
         splits = ", ".join(f"{count:,} {split}" for split, count in counts.items())
         what = f"{sum(counts.values()):,} {'molecules' if self.schema.elements else 'graphs'}"
         what += "" if list(counts) == ["train"] else f" ({splits})"
-        return f"{what} of {min(sizes)} to {max(sizes)} nodes; {self.schema}"
+        span = " to ".join(map(str, sorted({min(sizes), max(sizes)})))
+        return f"{what} of {span} nodes; {self.schema}"
 
 
 def read(source: Source, options: ReadOptions | None = None, *, classes: Iterable[Any] | None = None) -> Dataset:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mongeflow.datasets.graphset import GraphSet
+from mongeflow.datasets.graphset import GraphSet, Space
 from mongeflow.settings import Model, Recipe, Solver, Training
 
 # From this median node count on, depth-first orders beat the search on categorical graphs.
@@ -18,6 +18,15 @@ MAX_MINUTES = 7 * 24 * 60
 
 def _power_of_two(value: float, low: int, high: int) -> int:
     return int(np.clip(2 ** np.round(np.log2(value)), low, high))
+
+
+def _solver(space: Space, ordered: bool) -> Solver:
+    if not space.categorical:
+        return Solver(extrapolation=0.5)
+    if space.edge_channels == 2:
+        # On plain graphs, a high gain skews the degrees.
+        return Solver(horizon=0.65, extrapolation=0.8, gain=1.1)
+    return Solver(horizon=0.6, extrapolation=0.8, gain=1.7 if ordered else 1.3)
 
 
 def few_step(data: GraphSet, *, minutes: float, coupling: str | None = None, seed: int = 0) -> Recipe:
@@ -76,10 +85,7 @@ def few_step(data: GraphSet, *, minutes: float, coupling: str | None = None, see
         pool=pool,
         node_weight=2.0 * space.node_channels if ordered else 6.0 if space.categorical else 1.0,
     )
-    solver = Solver(extrapolation=0.5)
-    if space.categorical:
-        solver = Solver(horizon=0.6, extrapolation=0.8, gain=1.7 if ordered else 1.3)
-    return Recipe(model=model, training=training, coupling=coupling, seed=seed, solver=solver)
+    return Recipe(model=model, training=training, coupling=coupling, seed=seed, solver=_solver(space, ordered))
 
 
 def few_step_for_steps(data: GraphSet, *, steps: int, coupling: str, seed: int, positions: bool) -> Recipe:
