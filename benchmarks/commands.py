@@ -70,8 +70,20 @@ def command_rows(kind: str, suffix: str, cases: list[tuple[int, int]]) -> list[s
             # A model this briefly trained makes few valid molecules, so real ones stand in as samples.
             f"evaluate {count:,} {kind} against as many": f"evaluate {count}{suffix} --reference {count}{suffix}",
         }
-        rows += [row(task, *measure("-m", "mongeflow", *command.split())) for task, command in commands.items()]
+        rows += timed_rows(commands)
     return rows
+
+
+def shipped_rows(count: int) -> list[str]:
+    commands = {
+        f"sample {count:,} from the shipped qm9": f"sample qm9 -n {count} --out qm9.csv",
+        f"sample {count:,} from the shipped zinc": f"sample zinc -n {count} --out zinc.csv",
+    }
+    return timed_rows(commands)
+
+
+def timed_rows(commands: dict[str, str]) -> list[str]:
+    return [row(task, *measure("-m", "mongeflow", *command.split())) for task, command in commands.items()]
 
 
 def row(task: str, seconds: float, megabytes: float) -> str:
@@ -93,6 +105,7 @@ def main() -> None:
             row("--help", *measure("-m", "mongeflow", "--help")),
             *command_rows("molecules", ".csv", molecules),
             *command_rows("graphs", ".g6", graphs),
+            *shipped_rows(20 if tiny else 10_000),
             *(row(f"read {count:,} SMILES", *cost) for count, cost in reading.items()),
         ]
     versions = ", ".join(f"{package} {version(package)}" for package in ("rdkit", "torch", "networkx"))
@@ -103,7 +116,7 @@ def main() -> None:
         f"From `python benchmarks/commands.py`, on {machine} with {versions}.",
         "Each row is one run of a new process, start-up included, with the aligner's kernels already compiled.",
         f"Training has a budget of {TRAINING_SECONDS} seconds, so its networks are the recipe's smallest.",
-        "Sampling takes 5 steps. The molecules are QM9's, and the graphs have 12 to 20 nodes.",
+        "Sampling takes 5 steps. The molecules to read are QM9's, and the graphs have 12 to 20 nodes.",
         "Memory is the peak over the process and its workers together.",
         "",
         "| task | seconds | MB |",

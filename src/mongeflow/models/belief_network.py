@@ -29,6 +29,7 @@ class BeliefNetwork(Network):
     """
 
     highest_frequency = 24.0
+    compiled_sampling_gain = 0.15
 
     def __init__(self, space: Space, settings: Model) -> None:
         super().__init__(space, settings, Layer.forward)

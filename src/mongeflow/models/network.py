@@ -20,6 +20,8 @@ class Network(nn.Module, ABC):
     """
 
     highest_frequency: float
+    # What compiling saves in sampling, for each activation, as a share of what it saves XEy.
+    compiled_sampling_gain = 1.0
 
     def __init__(self, space: Space, settings: Model, layer: Callable[..., tuple[Tensor, ...]]) -> None:
         super().__init__()

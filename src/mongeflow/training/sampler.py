@@ -33,7 +33,7 @@ class Sampler:
         counts = np.array([stratum.graphs for stratum in self.strata])
         self.shares = counts / counts.sum()
         pairs = evaluations * (self.shares @ [stratum.size**2 for stratum in self.strata])
-        if execution.will_compile(runtime, execution.work(self.network, pairs)):
+        if execution.will_compile(runtime, execution.work(self.network, pairs) * self.network.compiled_sampling_gain):
             size = self.strata[counts.argmax()].size
             execution.compile_layers(self.network, max(2, self.batch_size(size)), size, gradients=False)
 
