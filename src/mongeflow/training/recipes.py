@@ -5,7 +5,7 @@ import numpy as np
 from mongeflow.datasets.graphset import GraphSet, Space
 from mongeflow.settings import Model, Recipe, Solver, Training
 
-# From this median node count on, depth-first orders beat the search on categorical graphs.
+# The median node count from which graphs are ordered depth first. The search wins on QM9 (9), and loses on ZINC (23).
 ORDERED_FROM = 14
 # Node pairs in one batch, and features in one pool of an outer assignment.
 BATCH_PAIRS, POOL_FEATURES = 17_000, 1_500_000
@@ -33,8 +33,8 @@ def few_step(data: GraphSet, *, minutes: float, coupling: str | None = None, see
     """The recipe for `minutes` of training. Continuous features should fill about [0,1].
 
     Larger categorical graphs are numbered depth first, for a network that sees each node's place. All others are
-    aligned by `gm+out`, for an equivariant one. Another `coupling` changes no other setting but for a pool
-    that it could not afford.
+    aligned by `gm+out`, for an equivariant one. Another `coupling` gets a pool that it can afford, and a
+    depth-first one gets positions. Nothing else depends on it.
     """
     if not 0 < minutes <= MAX_MINUTES:
         raise ValueError(f"minutes must be above 0 and at most {MAX_MINUTES:,}, not {minutes}")

@@ -168,7 +168,7 @@ def train(
     trainer = Trainer(data, recipe, runtime or Runtime())
     if checkpoints and (saved := checkpoints.read()):
         trainer.restore(saved)
-        LOG.info("resuming after step %d of %d", trainer.done, trainer.steps)
+        LOG.info("resuming after step %d (%.0f%% done)", trainer.done, 100 * trainer.share)
     trainer.prepare()
     batches, checked, written = trainer.feed(), trainer.done, time.monotonic()
     with Progress("training", trainer.share) as progress:
