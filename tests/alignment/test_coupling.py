@@ -71,7 +71,7 @@ def test_targets_stay_in_their_pool_and_class(name):
     assert (index // 4 == places // 4).all()
     assert (index != places).any()
     by_default = mf.couple(source, target, name, seed=0).index
-    assert (by_default // 8 == places // 8).all() == (name != "minibatch_ot")
+    assert (by_default // 8 == places // 8).all() == (name not in ("minibatch_ot", "dfs+out"))
     index = mf.couple(source, target, name, seed=0, labels=labels).index
     assert (labels[index] == labels).all()
     assert (index != places).any()
