@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from mongeflow.alignment import MAX_SIZE
 from mongeflow.commands.checks import require_whole
 from mongeflow.commands.floors import Real, shuffled
 from mongeflow.commands.scores import Evaluation
 from mongeflow.datasets import public
-from mongeflow.formats.options import MAX_NODES, ReadOptions
+from mongeflow.formats.options import ReadOptions
 from mongeflow.formats.sources import SPLITS, Source, load
 
 PUBLIC = {"qm9": public.qm9_splits, "zinc": public.zinc_splits}
@@ -32,9 +33,9 @@ def evaluate(
     require_whole("seed", seed, 0)
     options, rng = options or ReadOptions(), np.random.default_rng(seed)
     # Classes are pooled, and the limit on the size of graphs to train on does not apply.
-    changes = {"class_column": None, "ignore": (*options.ignore, "class"), "max_nodes": MAX_NODES}
+    changes = {"class_column": None, "ignore": (*options.ignore, "class"), "max_nodes": MAX_SIZE}
     options = options.model_copy(update=changes)
-    entries, report = load(samples, ReadOptions(column=samples_column, max_nodes=MAX_NODES), samples=True)
+    entries, report = load(samples, ReadOptions(column=samples_column, max_nodes=MAX_SIZE), samples=True)
     molecules = isinstance(entries[0].item, str)
     notes = [f"samples: {line}" for line in report.summary()]
 

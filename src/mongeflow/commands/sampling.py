@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mongeflow.alignment import MAX_SIZE
 from mongeflow.commands.checks import PathLike, require_whole, require_writable
 from mongeflow.commands.training import UNFINISHED
 from mongeflow.datasets.schema import Schema
 from mongeflow.formats.entries import Entry, tag_text
 from mongeflow.formats.features import decode_entries
 from mongeflow.formats.networks import as_networkx
-from mongeflow.formats.options import MAX_NODES
 from mongeflow.formats.writers import write, writer_for
 from mongeflow.progress import LOG
 from mongeflow.settings import Runtime
@@ -64,7 +64,7 @@ def draw(
     require_whole("steps", steps, 1)
     require_whole("seed", seed, 0)
     if nodes is not None:
-        require_whole("nodes", nodes, 1, MAX_NODES)
+        require_whole("nodes", nodes, 1, MAX_SIZE)
     path = None if out is None else Path(out)
     if path is not None:
         _require_free(path, overwrite)

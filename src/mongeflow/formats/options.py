@@ -4,9 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
+from mongeflow.alignment import MAX_SIZE
 from mongeflow.settings import Count, Natural, Real, Settings
-
-MAX_NODES = 1024
 
 
 class ReadOptions(Settings):
@@ -25,6 +24,6 @@ class ReadOptions(Settings):
     categorical: tuple[str, ...] = ()
     continuous: tuple[str, ...] = ()
     mixtures: Literal["largest", "keep", "skip"] = "largest"
-    max_nodes: Annotated[Count, Field(le=MAX_NODES)] = 128
+    max_nodes: Annotated[Count, Field(le=MAX_SIZE)] = 128
     holdout: Annotated[Real, Field(ge=0, lt=0.5)] = 0.0
     seed: Natural = 0

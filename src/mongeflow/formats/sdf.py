@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from mongeflow.alignment import MAX_SIZE
 from mongeflow.datasets.extras import needs_extra
 from mongeflow.formats.entries import Entry, tags
-from mongeflow.formats.options import MAX_NODES, ReadOptions
+from mongeflow.formats.options import ReadOptions
 from mongeflow.formats.parallel import in_chunks
 from mongeflow.formats.report import Report
 from mongeflow.formats.text import open_text
@@ -17,7 +18,7 @@ with needs_extra("chem"):
 END = "$$$$"
 # These stand where the SMILES would, and are not valid as such.
 UNREADABLE = "a record that RDKit does not read"
-HUGE = f"a record of more than {4 * MAX_NODES:,} atoms"
+HUGE = f"a record of more than {4 * MAX_SIZE:,} atoms"
 
 
 def read_sdf(path: Path, options: ReadOptions, report: Report, samples: bool) -> Iterator[Entry]:
@@ -57,7 +58,7 @@ def _entries(records: Sequence[tuple[int, str]], options: ReadOptions) -> list[E
             supplier = Chem.SDMolSupplier()
             supplier.SetData(record, removeHs=False)
             molecule = next(supplier, None)
-            if molecule is None or molecule.GetNumAtoms() > 4 * MAX_NODES:
+            if molecule is None or molecule.GetNumAtoms() > 4 * MAX_SIZE:
                 entries.append(Entry(line, UNREADABLE if molecule is None else HUGE))
             else:
                 fields = {name: molecule.GetProp(name) for name in molecule.GetPropNames()}

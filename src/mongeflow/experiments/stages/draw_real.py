@@ -11,8 +11,9 @@ def run(job: Job) -> None:
     settings, (folder,) = job.settings, job.outputs
     # The floor never overlaps the reference, and tuning never sees the test split.
     pool = GraphSet.load(job.inputs[0] / ("validation.npz" if settings["split"] == "test" else "train.npz"))
+    schema = Schema.load(job.inputs[0], pool.space)
     for repeat in range(settings["repeats"]):
         graphs = pool.draw(min(settings["count"], len(pool)), stream("floor", settings["seed"], repeat))
-        write_samples(folder, 0, repeat, graphs, Schema.load(job.inputs[0], pool.space))
+        write_samples(folder, 0, repeat, graphs, schema)
     facts = {"dataset": settings["dataset"], "coupling": REAL, "seed": settings["seed"]}
     write_about(folder, {"steps": [0], "repeats": settings["repeats"], "run": facts})
